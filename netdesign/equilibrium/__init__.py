@@ -1,0 +1,1 @@
+"""What passengers do, given capacities."""

@@ -1,0 +1,1 @@
+"""Scenario and result folders, importers and built-in scenarios."""

@@ -1,0 +1,82 @@
+"""SIMD values for kernels: a row of `LANES` numbers that stays in registers.
+
+LLVM does not vectorise a loop that reads and writes two rows of one array, so the shortest-path sweeps
+say it outright. LLVM then fits the vectors to whatever the processor has.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, register_model
+
+LANES = 16
+
+
+class Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(name=f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
+
+
+def _row_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    row = context.cast(builder, arguments[1], signature.args[1], types.intp)
+    vector = context.get_value_type(Lanes(signature.args[0].dtype))
+    return builder.gep(builder.bitcast(data, vector.as_pointer()), [row])
+
+
+def _repeat(builder: Any, value: Any) -> Any:
+    vector = ir.VectorType(value.type, LANES)
+    first = builder.insert_element(vector(ir.Undefined), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _load_row(_: Any, array: Any, row: Any) -> Any:
+    """Row `row` of a flat array that has `LANES` entries to a row. Bounds are not checked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_row_pointer(context, builder, signature, arguments), align=4)
+
+    return Lanes(array.dtype)(array, row), generate
+
+
+def _store_row(_: Any, array: Any, row: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.store(arguments[2], _row_pointer(context, builder, signature, arguments), align=4)
+        return context.get_dummy_value()
+
+    return types.none(array, row, Lanes(array.dtype)), generate
+
+
+def _repeated(_: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _repeat(builder, arguments[0])
+
+    return Lanes(value)(value), generate
+
+
+def _relax(_: Any, best: Any, via: Any, start: Any, weight: Any, edge: Any) -> Any:
+    """In each lane where `start + weight` beats `best`, that sum and `edge`; elsewhere `best` and `via`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        old_best, old_via, start_value, weight_value, edge_value = arguments
+        offer = builder.fadd(start_value, _repeat(builder, weight_value))
+        better = builder.fcmp_ordered("<", offer, old_best)
+        new_best = builder.select(better, offer, old_best)
+        new_via = builder.select(better, _repeat(builder, edge_value), old_via)
+        return context.make_tuple(builder, signature.return_type, [new_best, new_via])
+
+    return types.Tuple([best, via])(best, via, start, types.float64, via.dtype), generate
+
+
+load_row: Any = intrinsic(_load_row)
+store_row: Any = intrinsic(_store_row)
+repeated: Any = intrinsic(_repeated)
+relax: Any = intrinsic(_relax)

@@ -1,0 +1,148 @@
+"""The passengers' problem on a few routes per pair, by an augmented Lagrangian.
+
+Arc a costs time + clip(price + stiffness (load − capacity), 0, ceiling). The kernels keep the part inside
+the clip as `pressure`, so moving flow touches one number per arc.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from netdesign.arrays import Floats, Ints
+from netdesign.kernels.jit import helper, kernel
+from netdesign.kernels.paths import Hierarchy, Workspace, logistic, search_block, trace_route
+
+
+class RouteSet(NamedTuple):
+    pair_start: Ints  # (K + 1,) into the routes
+    arc_start: Ints  # into arcs; like flow and arcs, it has room to spare
+    arcs: Ints  # each route's arcs, last first
+    flow: Floats
+
+
+class Arcs(NamedTuple):
+    time: Floats
+    pressure: Floats
+    stiffness: Floats
+    ceiling: float
+    mark: Floats  # zero between calls
+
+
+@kernel
+def renew_routes(
+    graph: Hierarchy, work: Workspace, cost: Floats, old: RouteSet, new: RouteSet, stack: Ints
+) -> bool:
+    """Copy the routes in use to `new` and add each pair's cheapest. False if `new` has too little room."""
+    routes, end = np.int64(0), np.int64(0)
+    for block in range(len(graph.pair_start) - 1):
+        search_block(graph, work, block)
+        for pair in range(graph.pair_start[block], graph.pair_start[block + 1]):
+            first, last = old.pair_start[pair], old.pair_start[pair + 1]
+            if routes + (last + 1 - first) > len(new.flow):
+                return False
+            if end + np.int64(old.arc_start[last]) - old.arc_start[first] > len(new.arcs):
+                return False
+            cheapest, known = work.pair_cost[pair], False
+            for route in range(first, last):
+                total, length = 0.0, 0
+                for arc in old.arcs[old.arc_start[route] : old.arc_start[route + 1]]:
+                    total += cost[arc]
+                    new.arcs[end + length] = arc
+                    length += 1
+                is_cheapest = total <= cheapest * (1.0 + 1e-13)
+                if total < np.inf and (old.flow[route] > 0.0 or (is_cheapest and not known)):
+                    known |= is_cheapest
+                    end += length
+                    new.flow[routes], new.arc_start[routes + 1] = old.flow[route], end
+                    routes += 1
+            if not known and cheapest < np.inf:
+                end = trace_route(graph, work, np.int64(pair), stack, new.arcs, end)
+                if end < 0:
+                    return False
+                new.flow[routes], new.arc_start[routes + 1] = 0.0, end
+                routes += 1
+            new.pair_start[pair + 1] = routes
+    return True
+
+
+@kernel
+def add_loads(routes: RouteSet, load: Floats) -> None:
+    for route in range(routes.pair_start[-1]):
+        for arc in routes.arcs[routes.arc_start[route] : routes.arc_start[route + 1]]:
+            load[arc] += routes.flow[route]
+
+
+@helper
+def _swap(arcs: Arcs, dear: Ints, cheap: Ints, most: float) -> float:
+    """Move flow from one route to a cheaper one, by a Newton step that cannot overshoot. Returns how much."""
+    mark, pressure, stiffness = arcs.mark, arcs.pressure, arcs.stiffness
+    for arc in cheap:
+        mark[arc] += 1.0
+    for arc in dear:
+        mark[arc] -= 1.0
+    saving, slope, steepest, room = 0.0, 0.0, 0.0, np.inf
+    for route in (dear, cheap):
+        for arc in route:
+            if mark[arc] != 0.0:
+                saving -= mark[arc] * (arcs.time[arc] + min(max(pressure[arc], 0.0), arcs.ceiling))
+                if pressure[arc] > 0.0:
+                    slope += stiffness[arc]
+                    steepest += stiffness[arc]
+                elif mark[arc] > 0.0 and stiffness[arc] > 0.0:
+                    steepest += stiffness[arc]
+                    room = min(room, -pressure[arc] / stiffness[arc])
+    moved = min(most, max(saving / steepest, min(saving / slope, room))) if saving > 0.0 else 0.0
+    for route in (dear, cheap):
+        for arc in route:
+            pressure[arc] += mark[arc] * moved * stiffness[arc]
+            mark[arc] = 0.0
+    return moved
+
+
+@helper
+def _riders_gained(riders: float, volume: float, advantage: float, slope: float) -> float:
+    """The d at which (riders + d) / volume = logistic(advantage − slope d), approached from the safe side."""
+    wanted = volume * logistic(advantage)
+    # The logistic is steepest at the share nearest one half, and the answer lies between these two.
+    middle = min(max(0.5 * volume, min(riders, wanted)), max(riders, wanted))
+    return (wanted - riders) / (1.0 + slope * middle * (1.0 - middle / volume))
+
+
+@kernel
+def balance_routes(routes: RouteSet, arcs: Arcs, appeal: Floats, volume: Floats, sweeps: int) -> None:
+    """Pass over the pairs: shift flow to each one's cheapest route, then move its share towards the logit."""
+    flow, start, pressure, stiffness = routes.flow, routes.arc_start, arcs.pressure, arcs.stiffness
+    for _ in range(sweeps):
+        for pair in range(len(volume)):
+            first, last = np.int64(routes.pair_start[pair]), np.int64(routes.pair_start[pair + 1])
+            if first == last:
+                continue
+            best, best_cost, riders = first, np.inf, 0.0
+            if last - first > 1:
+                for route in range(first, last):
+                    total = 0.0
+                    for arc in routes.arcs[start[route] : start[route + 1]]:
+                        total += arcs.time[arc] + min(max(pressure[arc], 0.0), arcs.ceiling)
+                    if total < best_cost:
+                        best, best_cost = route, total
+                cheap = routes.arcs[start[best] : start[best + 1]]
+                for route in range(first, last):
+                    if route != best and flow[route] > 0.0:
+                        moved = _swap(arcs, routes.arcs[start[route] : start[route + 1]], cheap, flow[route])
+                        flow[route] -= moved
+                        flow[best] += moved
+            for route in range(first, last):
+                riders += flow[route]
+            for route in range(first, last):
+                if route != best and flow[route] == 0.0:
+                    continue
+                path = routes.arcs[start[route] : start[route + 1]]
+                total, slope = 0.0, 0.0
+                for arc in path:
+                    total += arcs.time[arc] + min(max(pressure[arc], 0.0), arcs.ceiling)
+                    slope += stiffness[arc]
+                gained = max(-flow[route], _riders_gained(riders, volume[pair], appeal[pair] - total, slope))
+                flow[route] += gained
+                riders += gained
+                for arc in path:
+                    pressure[arc] += gained * stiffness[arc]

@@ -1,0 +1,88 @@
+"""A primal-dual iteration (PDHG) for a separable objective under affine constraints in CSR form.
+
+    minimise    Σ linear y + quadratic y²/2 + entropy (y ln y + (1 − y) ln(1 − y)),   lower ≤ y ≤ upper
+    subject to  (A y)_i ≤ bound_i where floor_i = 0, and (A y)_i = bound_i where floor_i = −inf
+"""
+
+import math
+from typing import NamedTuple
+
+from netdesign.arrays import Floats, Ints
+from netdesign.kernels.jit import helper, kernel
+
+LOGIT_LIMIT = 700.0  # exp overflows just beyond it
+
+
+class Csr(NamedTuple):
+    start: Ints
+    column: Ints
+    value: Floats
+
+
+class Terms(NamedTuple):
+    linear: Floats
+    quadratic: Floats
+    entropy: Floats
+    lower: Floats
+    upper: Floats
+
+
+class Point(NamedTuple):
+    y: Floats
+    logit: Floats  # of y, for entropy terms: exact where y rounds to 0 or 1
+    multiplier: Floats
+    ahead: Floats  # scratch, the size of y
+
+
+@helper
+def _row_product(matrix: Csr, row: int, vector: Floats) -> float:
+    total = 0.0
+    for position in range(matrix.start[row], matrix.start[row + 1]):
+        total += matrix.value[position] * vector[matrix.column[position]]
+    return total
+
+
+@helper
+def _entropy_step(y: float, logit: float, weight: float, curvature: float, target: float) -> tuple[float, float]:
+    """Solve weight logit(y) + curvature y = target by Newton's method, from the last answer."""
+    for _ in range(100):
+        change = (target - curvature * y - weight * logit) / (weight + curvature * y * (1.0 - y))
+        if abs(change) < 1e-4:  # a second-order update is then exact to rounding, and saves the exp
+            return y + y * (1.0 - y) * change * (1.0 + change * (0.5 - y)), logit + change
+        # The equation bends at logit 0. Newton's method converges from there, so do not jump across.
+        logit = 0.0 if logit * (logit + change) < 0.0 else logit + change
+        y = 1.0 / (1.0 + math.exp(min(-logit, LOGIT_LIMIT)))
+        if abs(change) < 1e-2:
+            break
+    return y, logit
+
+
+@kernel
+def iterate(
+    matrix: Csr,
+    transpose: Csr,
+    terms: Terms,
+    bound: Floats,
+    floor: Floats,
+    point: Point,
+    steps: tuple[Floats, Floats, float],
+    count: int,
+) -> None:
+    """Advance `point` by `count` iterations. `steps` is (primal steps, dual steps, primal weight)."""
+    primal_step, dual_step, primal_weight = steps
+    y, multiplier, ahead = point.y, point.multiplier, point.ahead
+    for _ in range(count):
+        for j in range(len(y)):
+            slope = terms.linear[j] + _row_product(transpose, j, multiplier)
+            pull = primal_weight / primal_step[j]
+            curvature, target = terms.quadratic[j] + pull, pull * y[j] - slope
+            if terms.entropy[j] > 0.0:
+                free, logit = _entropy_step(y[j], point.logit[j], terms.entropy[j], curvature, target)
+                new = min(max(free, terms.lower[j]), terms.upper[j])
+                point.logit[j] = logit if new == free or not 0.0 < new < 1.0 else math.log(new / (1.0 - new))
+            else:
+                new = min(max(target / curvature, terms.lower[j]), terms.upper[j])
+            ahead[j], y[j] = 2.0 * new - y[j], new
+        for i in range(len(multiplier)):
+            excess = _row_product(matrix, i, ahead) - bound[i]
+            multiplier[i] = max(floor[i], multiplier[i] + primal_weight * dual_step[i] * excess)

@@ -1,0 +1,1 @@
+"""The scenario, its arrays and its limits, and the plan."""

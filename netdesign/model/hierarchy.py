@@ -1,0 +1,133 @@
+"""Ordering a network's nodes for the shortest-path kernels. It depends on the topology, not on costs."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import spilu
+
+from netdesign.arrays import Flags, Ints, indices, offsets
+from netdesign.errors import InputError
+from netdesign.kernels.lanes import LANES
+from netdesign.kernels.paths import Hierarchy, Workspace
+from netdesign.model.topology import Topology
+
+MAX_EDGES = 30_000_000
+
+
+def _elimination_ranks(tail: Ints, head: Ints, terminal: Flags) -> Ints:
+    """Terminals first, as they need no shortcuts; then the minimum-degree order of sparse factorisation."""
+    count = len(terminal)
+    through = ~terminal[tail] & ~terminal[head]
+    adjacency = sparse.csc_array(
+        (np.ones(through.sum()), (tail[through].astype(np.int32), head[through].astype(np.int32))), shape=(count, count)
+    )
+    dominant = adjacency + adjacency.T + sparse.eye_array(count, format="csc") * (4.0 * len(tail) + 1)
+    # Only the column order is wanted, so let the factorisation drop everything.
+    factors = spilu(
+        dominant, drop_tol=1.0, fill_factor=1, permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True}
+    )
+    return np.argsort(np.lexsort((factors.perm_c, ~terminal)))
+
+
+def _edges_above(low: Ints, high: Ints, terminal: Flags) -> list[list[int]]:
+    """Each node's higher neighbours, once every lower node has been replaced by shortcuts."""
+    pending: list[set[int]] = [set() for _ in terminal]
+    for bottom, top in zip(low.tolist(), high.tolist(), strict=True):
+        pending[bottom].add(top)
+    above, total = [], 0
+    for node, is_terminal in enumerate(terminal.tolist()):
+        tops = sorted(pending[node])
+        pending[node].clear()
+        if tops and not is_terminal:
+            pending[tops[0]].update(tops[1:])
+        above.append(tops)
+        total += len(tops)
+        if total > MAX_EDGES:
+            raise InputError(
+                f"The network needs over {MAX_EDGES:,} shortcuts to search, far more than any street map of its "
+                "size. Remove links between distant nodes, or design a smaller area."
+            )
+    return above
+
+
+def _nodes_above(above: list[list[int]], terminal: Flags, starts: Ints, block: Ints) -> tuple[Ints, Ints]:
+    """For each block, the nodes that can be reached upwards from its `starts`, as offsets and a list."""
+    reached = np.zeros((len(above), int(block.max()) + 1), dtype=bool)
+    reached[starts, block] = True
+    for node, is_terminal in enumerate(terminal.tolist()):
+        for top in above[node] if is_terminal else above[node][:1]:
+            reached[top] |= reached[node]
+    return offsets(reached.sum(axis=0)), indices(np.nonzero(reached.T)[1])
+
+
+def build_hierarchy(topology: Topology) -> Hierarchy:
+    """The pairs must be grouped by origin."""
+    count = topology.node_count
+    is_loop = topology.tail == topology.head
+    tail, head = topology.tail[~is_loop], topology.head[~is_loop]
+    terminal = (np.bincount(tail, minlength=count) == 0) | (np.bincount(head, minlength=count) == 0)
+    rank = _elimination_ranks(tail, head, terminal)
+    tail, head, terminal = rank[tail], rank[head], np.arange(count) < terminal.sum()
+    low, high = np.minimum(tail, head), np.maximum(tail, head)
+    above = _edges_above(low, high, terminal)
+
+    degree = [len(tops) for tops in above]
+    bottom = np.repeat(np.arange(count), degree)
+    top = np.fromiter((node for tops in above for node in tops), np.int64, len(bottom))
+    arc_step = np.full(len(is_loop), 2 * len(top) + count)
+    arc_step[~is_loop] = 2 * np.searchsorted(bottom * count + top, low * count + high) + (tail > head)
+    passable = np.flatnonzero(~terminal[bottom])
+
+    is_new_origin = np.diff(topology.origin, prepend=-1) != 0
+    block, lane = np.divmod(np.cumsum(is_new_origin) - 1, LANES)
+    origins = rank[topology.origin[is_new_origin]]
+    climb_start, climb = _nodes_above(above, terminal, rank[topology.origin], block)
+    descent_start, descent = _nodes_above(above, terminal, rank[topology.destination], block)
+    return Hierarchy(
+        edge_start=offsets(degree),
+        top=indices(top),
+        below_start=offsets(np.bincount(top[passable], minlength=count)),
+        below=indices(passable[np.argsort(top[passable], kind="stable")]),
+        source=indices(np.concatenate([np.column_stack([bottom, top]).ravel(), np.arange(count + 1)])),
+        arc_step=indices(arc_step),
+        origin=indices(np.pad(origins, (0, -len(origins) % LANES), mode="edge")),
+        climb_start=climb_start,
+        climb=climb,
+        descent_start=descent_start,
+        descent=descent,
+        pair_start=offsets(np.bincount(block)),
+        pair_cell=indices(rank[topology.destination] * LANES + lane),
+    )
+
+
+def _aligned_rows(rows: int, dtype: type) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    block: np.ndarray = np.zeros((rows + 1) * LANES, dtype=dtype)
+    skip = -block.ctypes.data % 64 // block.itemsize
+    return block[skip : skip + rows * LANES]
+
+
+def new_workspace(graph: Hierarchy) -> Workspace:
+    """Scratch arrays for one thread."""
+    nodes, steps, pairs = len(graph.edge_start) - 1, 2 * len(graph.top), len(graph.pair_cell)
+    return Workspace(
+        weight=np.zeros(steps),
+        first=np.zeros(steps, np.uint32),
+        second=np.zeros(steps, np.uint32),
+        edge_to=np.zeros(nodes, np.uint32),
+        distance=_aligned_rows(nodes + 1, np.float64),
+        via_up=_aligned_rows(nodes + 1, np.uint32),
+        via_down=_aligned_rows(nodes + 1, np.uint32),
+        flow=_aligned_rows(nodes + 1, np.float64),
+        step_load=np.zeros(steps + nodes + 1 + len(graph.arc_step)),
+        pair_cost=np.zeros(pairs),
+        riders=np.zeros(pairs),
+    )
+
+
+def round_seconds(graph: Hierarchy) -> float:
+    """A model of one round's time on one core. It sizes the work of a run without reading a clock."""
+    degree = np.diff(graph.edge_start).astype(np.float64)
+    triangles = float(degree @ (degree - 1)) / 2
+    swept = float(2 * degree[graph.climb].sum() + degree[graph.descent].sum())
+    visited = len(graph.climb) + len(graph.descent)
+    return 1e-9 * (300 + 3 * triangles + 12 * len(graph.top) + 2.5 * swept + 30 * visited + 4 * len(graph.pair_cell))
