@@ -130,10 +130,13 @@ def _update_charges(market: Market, price: Floats, state: Descent, gamma: float,
 
 @kernel
 def descend(graph: Hierarchy, work: Workspace, market: Market, walk: Walk, state: Descent, plan: Floats) -> None:
-    """Adam steps on the penalty. Each row of `plan` is a step's (gamma, step size, firmness)."""
+    """Adam steps on the penalty. Each row of `plan` is a step's (gamma, step size, firmness, decay).
+
+    An unused link has no gradient, so its price decays until riders try it again.
+    """
     price = walk.price
     for row in range(len(plan)):
-        gamma, step, firmness = plan[row, 0], plan[row, 1], plan[row, 2]
+        gamma, step, firmness, decay = plan[row, 0], plan[row, 1], plan[row, 2], plan[row, 3]
         cost = assess(graph, work, market, walk)[2]
         if market.budget < np.inf:
             excess = (cost - market.budget) / max(cost, market.budget, 1e-300)
@@ -159,6 +162,8 @@ def descend(graph: Hierarchy, work: Workspace, market: Market, walk: Walk, state
                 state.square[arc] += 0.01 * (slope * slope - state.square[arc])
                 if price[arc] < np.inf:
                     moved = price[arc] - step * state.momentum[arc] / (math.sqrt(state.square[arc]) + 1e-9)
+                    if walk.load[arc] + state.keen_load[arc] < 1e-4 * market.load_scale:
+                        moved -= decay * step
                     price[arc] = min(max(moved, 0.0), market.top_price)
                 if state.square[arc] < 1e-100:  # denormal numbers are slow
                     state.momentum[arc], state.square[arc] = 0.0, 0.0

@@ -10,7 +10,11 @@ import numpy as np
 
 from netdesign.arrays import Floats, Ints
 from netdesign.kernels.jit import helper, kernel
-from netdesign.kernels.paths import Hierarchy, Workspace, logistic, search_block, trace_route
+from netdesign.kernels.paths import Hierarchy, Workspace, logistic, search_block, set_costs, trace_route
+
+SWEEPS = 2
+STIFFNESS = 3.0  # the rise in price, in logit units, when a load doubles
+PRICE_STEP = 0.9
 
 
 class RouteSet(NamedTuple):
@@ -21,15 +25,22 @@ class RouteSet(NamedTuple):
 
 
 class Arcs(NamedTuple):
-    time: Floats
-    pressure: Floats
-    stiffness: Floats
+    time: Floats  # inf where closed
+    capacity: Floats  # inf where it cannot bind
+    price: Floats
+    load: Floats
+    urgency: Floats  # a factor on the stiffness, signed as the price last moved
     ceiling: float
+    smallest: float  # a capacity below this is as stiff as this one
+    most_urgent: float
+    pressure: Floats  # scratch from here on
+    stiffness: Floats
+    cost: Floats
     mark: Floats  # zero between calls
 
 
-@kernel
-def renew_routes(
+@helper
+def _renew_routes(
     graph: Hierarchy, work: Workspace, cost: Floats, old: RouteSet, new: RouteSet, stack: Ints
 ) -> bool:
     """Copy the routes in use to `new` and add each pair's cheapest. False if `new` has too little room."""
@@ -65,8 +76,10 @@ def renew_routes(
     return True
 
 
-@kernel
-def add_loads(routes: RouteSet, load: Floats) -> None:
+@helper
+def _measure_loads(routes: RouteSet, load: Floats) -> None:
+    for arc in range(len(load)):
+        load[arc] = 0.0
     for route in range(routes.pair_start[-1]):
         for arc in routes.arcs[routes.arc_start[route] : routes.arc_start[route + 1]]:
             load[arc] += routes.flow[route]
@@ -108,11 +121,11 @@ def _riders_gained(riders: float, volume: float, advantage: float, slope: float)
     return (wanted - riders) / (1.0 + slope * middle * (1.0 - middle / volume))
 
 
-@kernel
-def balance_routes(routes: RouteSet, arcs: Arcs, appeal: Floats, volume: Floats, sweeps: int) -> None:
+@helper
+def _balance_routes(routes: RouteSet, arcs: Arcs, appeal: Floats, volume: Floats) -> None:
     """Pass over the pairs: shift flow to each one's cheapest route, then move its share towards the logit."""
     flow, start, pressure, stiffness = routes.flow, routes.arc_start, arcs.pressure, arcs.stiffness
-    for _ in range(sweeps):
+    for _ in range(SWEEPS):
         for pair in range(len(volume)):
             first, last = np.int64(routes.pair_start[pair]), np.int64(routes.pair_start[pair + 1])
             if first == last:
@@ -146,3 +159,66 @@ def balance_routes(routes: RouteSet, arcs: Arcs, appeal: Floats, volume: Floats,
                 riders += gained
                 for arc in path:
                     pressure[arc] += gained * stiffness[arc]
+
+
+@helper
+def _set_pressure(arcs: Arcs) -> None:
+    for arc in range(len(arcs.time)):
+        stiffness, pressure = 0.0, 0.0
+        if arcs.capacity[arc] < np.inf:
+            stiffness = STIFFNESS * abs(arcs.urgency[arc]) / max(arcs.capacity[arc], arcs.load[arc], arcs.smallest)
+            pressure = arcs.price[arc] + stiffness * (arcs.load[arc] - arcs.capacity[arc])
+        arcs.stiffness[arc], arcs.pressure[arc] = stiffness, pressure
+        arcs.cost[arc] = arcs.time[arc] + min(max(pressure, 0.0), arcs.ceiling)
+
+
+@helper
+def _update_prices(arcs: Arcs) -> float:
+    """Returns the largest change. A price that keeps drifting one way is hurried along."""
+    largest = 0.0
+    for arc in range(len(arcs.time)):
+        old, urgency = arcs.price[arc], abs(arcs.urgency[arc])
+        arcs.price[arc] = min(max(old + PRICE_STEP * (arcs.pressure[arc] - old), 0.0), arcs.ceiling)
+        change = arcs.price[arc] - old
+        drifting = change * arcs.urgency[arc] > 0.0
+        urgency = min(urgency * 1.03, arcs.most_urgent) if drifting else max(urgency * 0.7, 1.0)
+        arcs.urgency[arc] = urgency if change > 0.0 else -urgency
+        largest = max(largest, abs(change))
+    return largest
+
+
+@kernel
+def run_rounds(
+    graph: Hierarchy,
+    work: Workspace,
+    buffers: tuple[RouteSet, RouteSet],
+    stack: Ints,
+    arcs: Arcs,
+    demand: tuple[Floats, Floats],
+    rounds: int,
+    fresh: bool,
+) -> tuple[int, float]:
+    """Each round adds cheapest routes, balances the flows, updates the prices, and swaps the two buffers.
+
+    `demand` is (appeal, volume). A `fresh` round instead loads everyone on a cheapest route at the prices.
+    Returns the rounds done, fewer if a buffer is too small, and the last round's largest change in a price.
+    """
+    (appeal, volume), change = demand, np.inf
+    for done in range(rounds):
+        old, new = buffers[done % 2], buffers[1 - done % 2]
+        _set_pressure(arcs)
+        if fresh:
+            for arc in range(len(arcs.time)):
+                arcs.cost[arc] = arcs.time[arc] + arcs.price[arc]
+        set_costs(graph, work, arcs.cost)
+        if not _renew_routes(graph, work, arcs.cost, old, new, stack):
+            return done, change
+        if fresh:
+            for pair in range(len(volume)):
+                for route in range(new.pair_start[pair], new.pair_start[pair + 1]):
+                    new.flow[route] = volume[pair] * logistic(appeal[pair] - work.pair_cost[pair])
+        else:
+            _balance_routes(new, arcs, appeal, volume)
+            change = _update_prices(arcs)
+        _measure_loads(new, arcs.load)
+    return rounds, change
