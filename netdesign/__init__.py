@@ -1,0 +1,50 @@
+"""How much capacity to put on each link of a city, given how passengers will respond."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from netdesign.errors import InputError, SolverError
+
+if TYPE_CHECKING:
+    from netdesign.api.result import Result
+    from netdesign.api.runs import evaluate, solve
+    from netdesign.io.builtin import load
+    from netdesign.io.folder import save
+    from netdesign.io.osm.importer import import_osm
+    from netdesign.model.diagnostics import check
+    from netdesign.model.scenario import Scenario
+
+__all__ = [
+    "InputError",
+    "Result",
+    "Scenario",
+    "SolverError",
+    "check",
+    "evaluate",
+    "import_osm",
+    "load",
+    "save",
+    "solve",
+]
+
+# Imported on first use, so that the command line starts without numba and pandas.
+_HOMES = {
+    "Result": "api.result",
+    "Scenario": "model.scenario",
+    "check": "model.diagnostics",
+    "evaluate": "api.runs",
+    "import_osm": "io.osm.importer",
+    "load": "io.builtin",
+    "save": "io.folder",
+    "solve": "api.runs",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'netdesign' has no attribute {name!r}")
+    return getattr(import_module(f"netdesign.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

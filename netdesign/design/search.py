@@ -109,17 +109,19 @@ def design(
     seed: int,
     offered: Sequence[Floats] = (),
     afterwards: float = 0.0,
+    seconds: float | None = None,
 ) -> Design:
     """The best plan found. `least` is the smallest plan that the limits allow, scored.
 
     `offered` are link capacities to beat. `afterwards` is time to leave unused under a time limit.
+    `seconds` of modelled work replace the usual amount.
     """
     limits, no_price = network.limits, np.zeros(len(network.time))
     plans = [] if broken_limits(network, least) else [least]
     if plans:
         effort.found(least.utility)
     reserve = afterwards + _reserve(network, method, effort.time_limit or 0.0)
-    effort.plan(usual_seconds(network, method), reserve)
+    effort.plan(seconds or usual_seconds(network, method), reserve)
     found: list[Candidate] = []
     methods = ["nothing to choose"]
     if (limits.ceiling > limits.floor).any():

@@ -112,7 +112,7 @@ def complete(tables: Tables, settings: Settings) -> tuple[pd.DataFrame, pd.DataF
         ends = rows["o_zone_id"].to_numpy(object), rows["d_zone_id"].to_numpy(object)
         return build_topology(tables.nodes, tables.links, *ends, settings.zones)
 
-    done = Completion()
+    done = Completion(list(tables.notes))
     links = _complete_links(tables, settings, done)
     demand = tables.demand[tables.demand["volume"] > 0]
     inside = demand["o_zone_id"] == demand["d_zone_id"]

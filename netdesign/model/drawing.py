@@ -42,6 +42,13 @@ def haversine_km(start: Floats, end: Floats) -> Floats:
     return np.asarray(2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.clip(chord, 0, 1))))
 
 
+def on_sphere(degrees: Floats) -> Floats:
+    """Points in space, in km, so that nearby ones are as far apart as on the ground."""
+    longitude, latitude = np.radians(degrees).T
+    ring = np.cos(latitude)
+    return EARTH_RADIUS_KM * np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
+
+
 def node_points(nodes: pd.DataFrame) -> Floats:
     return np.array(nodes[["x_coord", "y_coord"]], dtype=float)
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from netdesign.errors import InputError
 from netdesign.model.defaults import complete
-from netdesign.model.drawing import coordinate_faults
+from netdesign.model.drawing import Drawing, coordinate_faults, draw
 from netdesign.model.limits import build_limits
-from netdesign.model.schema import DEMAND_COLUMNS, LINK_COLUMNS, NODE_COLUMNS, Tables, parse_tables
+from netdesign.model.schema import DEMAND_COLUMNS, LINK_COLUMNS, NODE_COLUMNS, Tables, node_zones, parse_tables
 from netdesign.model.settings import Settings, parse_settings, with_changes
 from netdesign.model.table import Table, as_text
 
@@ -98,6 +98,11 @@ class Scenario:
         if reread := [n for n in ("encoding", "decimal", "zones", "files") if getattr(settings, n) != getattr(self._settings, n)]:
             raise InputError(f"settings: {reread[0]} says how the tables are read. Set it in scenario.toml.")
         return Scenario._from_tables(self._tables, settings, self._node_keys)
+
+    @cached_property
+    def _drawing(self) -> Drawing:
+        nodes = self._tables.nodes
+        return draw(nodes, self._links, node_zones(nodes, self._settings.zones), self._settings.crs)
 
     def _graph_with(self, edges: pd.DataFrame) -> "nx.MultiDiGraph":
         import networkx as nx

@@ -55,6 +55,7 @@ class Tables:
     demand: pd.DataFrame
     link_source: str
     demand_source: str
+    notes: tuple[str, ...] = ()  # from reading them
 
 
 def _frame(table: Table, typed: dict[str, np.ndarray]) -> pd.DataFrame:
@@ -105,8 +106,6 @@ def _parse_links(table: Table) -> pd.DataFrame:
     }
     too_low = (typed["max_capacity"] < typed["existing_capacity"]) & (typed["max_capacity"] >= 0)
     table.complain("max_capacity", too_low, "{} is below existing_capacity. It limits the total, so raise it.")
-    if not len(table):
-        table.faults.append(f"{table.source}: there are no links. Add a row for each.")
     return _frame(table, typed)
 
 
@@ -135,22 +134,28 @@ def _check_zones(table: Table, demand: pd.DataFrame, nodes: pd.DataFrame, zones:
 
 
 def parse_tables(
-    node_table: Table | None, link_table: Table, demand_table: Table, zones: str | None
+    node_table: Table | None, link_table: Table | None, demand_table: Table | None, zones: str | None, whole: bool = True
 ) -> tuple[Tables, list[str]]:
-    """Typed tables, and every fault in them."""
+    """Typed tables, and every fault in them. `whole` is false if a table could not be read."""
+    if link_table is not None and not len(link_table):
+        link_table.faults.append(f"{link_table.source}: there are no links. Add a row for each.")
+    link_table = Table("links", {}, []) if link_table is None else link_table
+    demand_table = Table("demand", {}, []) if demand_table is None else demand_table
     links, demand = _parse_links(link_table), _parse_demand(demand_table)
+    nodes_are_known = whole or node_table is not None
     if node_table is None:
         named = pd.unique(links[["from_node_id", "to_node_id"]].to_numpy(object).ravel())
         node_table = Table("nodes", {"node_id": named[named != ""]}, range(np.count_nonzero(named != "")))
     nodes = _parse_nodes(node_table)
-    if "node_id" in node_table.cells and len(nodes):
+    if nodes_are_known and "node_id" in node_table.cells and len(nodes):
         for column in ("from_node_id", "to_node_id"):
             unknown = ~links[column].isin([*nodes["node_id"], ""]).to_numpy()
             link_table.complain(column, unknown, f"{{}} is not a node. Correct it, or add it to {node_table.source}.")
         _check_zones(demand_table, demand, nodes, zones)
-    elif "node_id" in node_table.cells and len(links):
+    elif "node_id" in node_table.cells and len(links) and not len(nodes):
         node_table.faults.append(f"{node_table.source}: there are no nodes. Add a row for each.")
     faults = node_table.faults + link_table.faults + demand_table.faults
-    if not faults and not ((demand["volume"] > 0) & (demand["o_zone_id"] != demand["d_zone_id"])).any():
+    if whole and not faults and not ((demand["volume"] > 0) & (demand["o_zone_id"] != demand["d_zone_id"])).any():
         faults.append(f"{demand_table.source}, column volume: no trips go between different zones. Add some.")
-    return Tables(nodes, links, demand, link_table.source, demand_table.source), faults
+    notes = (*node_table.notes, *link_table.notes, *demand_table.notes)
+    return Tables(nodes, links, demand, link_table.source, demand_table.source, notes), faults

@@ -67,6 +67,7 @@ class Table:
     decimal: str | None = "."  # None: the table's own numbers must settle it
     usual_decimal: str | None = None  # what its separator suggests
     faults: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, source: str, columns: Columns) -> "Table":

@@ -1,0 +1,1 @@
+"""Solving and evaluating, as programs call them."""

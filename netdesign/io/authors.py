@@ -1,0 +1,62 @@
+"""The data files of Jiang et al. (2024), which stay with their authors and are fetched once."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from netdesign.errors import InputError
+
+REPOSITORY = "Liuyuan999/Penalty_Based_Lagrangian_Bilevel"
+COMMIT = "9e565c34f8914a57d6ed74557f06b321ac3e2e21"
+NINE_NODE = "Transportation/code/bilevel_9node.m"
+SEVILLE = "Transportation/code/bilevel_seville.m"
+COORDINATES = "Transportation/sevilla_net/coordinates.xlsx"
+DIABETES = "hyperparam_opt/datasets/diabete.txt"
+FOURCLASS = "hyperparam_opt/datasets/fourclass.txt"
+SHA256 = {
+    NINE_NODE: "77786f7bda77e4fa0488d555d22c05b05ca2b26e0651dc8dab3b60dbe86f2cb0",
+    SEVILLE: "78709a97b762d58e7370317ec8f676e7e92f96a4e84e19d1dd264f6927d6a128",
+    COORDINATES: "0cc3a772924d3b76feeeb018acad7c4a9370f2da446dcf6109f55f1e38a346e6",
+    DIABETES: "e4c45e3a45cfce99fbc897edb76b0c74fbece588b953f5c3b1297bf28c52d6b0",
+    FOURCLASS: "6f5a73e857c0f4af2ca06e81d48c1be91fa566fbafaeaf6eb6c355f29fef4618",
+}
+SOURCE_VARIABLE = "NETDESIGN_PAPER_DATA"  # a checkout of the repository, or the address of a mirror
+
+
+class DownloadError(InputError):
+    """The authors' files are not on this machine and cannot be fetched."""
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("NETDESIGN_CACHE") or user_cache_path("netdesign"))
+
+
+def _from_checkout(path: Path, name: str) -> Path:
+    content = path.read_bytes() if path.is_file() else b""
+    # Git on Windows checks text out with CRLF.
+    if SHA256[name] not in {hashlib.sha256(form).hexdigest() for form in (content, content.replace(b"\r\n", b"\n"))}:
+        problem = "it differs from the authors' file" if content else "there is no such file"
+        raise InputError(f"{path}: {problem}. {SOURCE_VARIABLE} must name a checkout of {REPOSITORY} at {COMMIT}.")
+    return path
+
+
+def authors_file(name: str) -> Path:
+    source = os.environ.get(SOURCE_VARIABLE) or f"https://raw.githubusercontent.com/{REPOSITORY}/{COMMIT}"
+    if "://" not in source:
+        return _from_checkout(Path(source).expanduser() / name, name)
+    import pooch
+
+    pooch.get_logger().setLevel("WARNING")
+    url, download = f"{source.rstrip('/')}/{name}", pooch.HTTPDownloader(timeout=15)
+    try:
+        return Path(pooch.retrieve(url, SHA256[name], Path(name).name, cache_folder() / "paper", downloader=download))
+    except ValueError:
+        raise InputError(f"{url}: the download does not have the expected SHA-256 hash, and was not kept.") from None
+    except OSError:
+        raise DownloadError(
+            f"The paper's data is downloaded once, and {url} cannot be reached. Connect and try again; or clone "
+            f"https://github.com/{REPOSITORY} and set {SOURCE_VARIABLE} to its folder. The scenarios `seville` "
+            "and `nine-node` work offline."
+        ) from None

@@ -1,0 +1,35 @@
+"""Finding a scenario by folder or by name."""
+
+import os
+from pathlib import Path
+
+from netdesign.errors import InputError
+from netdesign.io import paper
+from netdesign.io.folder import SETTINGS_FILE, read_scenario
+from netdesign.model.scenario import Scenario
+
+SHIPPED = ("seville", "nine-node")
+PAPER = {"paper-3node": paper.three_node, "paper-9node": paper.nine_node, "paper-seville": paper.seville}
+
+
+def shipped_folder(name: str) -> Path:
+    package = Path(__file__).parents[1]
+    in_wheel = package / "data" / name
+    return in_wheel if in_wheel.is_dir() else package.parent / "data" / name
+
+
+def load(source: str | os.PathLike[str]) -> Scenario:
+    """Read a scenario folder, or a built-in: seville, nine-node, paper-3node, paper-9node or paper-seville.
+
+    A scenario folder of the same name wins over a built-in. Bad input raises `InputError` with every fault.
+    """
+    path, name = Path(source).expanduser(), os.fspath(source)
+    if not (path / SETTINGS_FILE).is_file():
+        if name in SHIPPED:
+            return read_scenario(shipped_folder(name))
+        if name in PAPER:
+            return PAPER[name]()
+    folder = path.parent if path.name == SETTINGS_FILE else path
+    if not folder.is_dir():
+        raise InputError(f"{name}: it is neither a folder nor a built-in scenario ({', '.join([*SHIPPED, *PAPER])}).")
+    return read_scenario(folder)
