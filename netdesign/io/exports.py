@@ -59,11 +59,11 @@ def _write_geopackage(outcome: Outcome, path: Path) -> None:
         raise OSError(f"{path.name}: {error}") from error
 
 
-def _flattened(values: Mapping[str, Any], prefix: str = "") -> list[tuple[str, Any]]:
+def flattened(values: Mapping[str, Any], prefix: str = "") -> list[tuple[str, Any]]:
     rows = []
     for key, value in values.items():
         if isinstance(value, Mapping):
-            rows += _flattened(value, f"{prefix}{key}.")
+            rows += flattened(value, f"{prefix}{key}.")
         elif key != "history":
             rows += [(prefix + key, item) for item in (value if isinstance(value, list) else [value])]
     return rows
@@ -114,5 +114,5 @@ def write_data(outcome: Outcome, folder: Path, routes: bool, gpkg: bool, xlsx: b
         require_map(drawing.geographic)
         _write_geopackage(outcome, folder / "plan.gpkg")
     if xlsx:
-        summary = pd.DataFrame(_flattened(outcome.summary), columns=["item", "value"], dtype=object)
+        summary = pd.DataFrame(flattened(outcome.summary), columns=["item", "value"], dtype=object)
         _write_workbook({"summary": summary} | tables, folder / "plan.xlsx")

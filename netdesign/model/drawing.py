@@ -23,6 +23,9 @@ class Drawing:
     zone_names: dict[str, str]
     node_names: dict[str, str]
 
+    def line(self, link: str, direction: str) -> list[list[float]] | None:
+        return self.lines[link][:: 1 if direction == "ab" else -1] if link in self.lines else None
+
 
 def to_degrees(points: Floats, crs: str) -> Floats:
     """Rows of x and y as longitude and latitude."""

@@ -72,9 +72,7 @@ class Outcome:
     @cached_property
     def lines(self) -> list[list[list[float]] | None]:
         """The points of each row of `links`, in its direction of travel."""
-        drawn = self.scenario._drawing.lines
-        rows = zip(self.links["link_id"], self.links["direction"], strict=True)
-        return [drawn[link][:: 1 if way == "ab" else -1] if link in drawn else None for link, way in rows]
+        return list(map(self.scenario._drawing.line, self.links["link_id"], self.links["direction"]))
 
     def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         return table.assign(demand_source="modelled") if self.scenario._settings.modelled_demand else table

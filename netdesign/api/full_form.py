@@ -1,0 +1,21 @@
+"""The passengers' problem in the paper's own form, timed."""
+
+from netdesign.api.guards import warm_up
+from netdesign.design.effort import Effort
+from netdesign.equilibrium.evaluate import DEFAULT_TOLERANCE, converge
+from netdesign.equilibrium.matrix_solver import MatrixSolver
+from netdesign.model.network import compile_network
+from netdesign.model.plan import Plan
+from netdesign.model.scenario import Scenario
+
+SHARE_OF_FREE_FLOW = 0.7  # so that capacities bind
+
+
+def score_in_full_form(scenario: Scenario) -> tuple[Plan, float]:
+    """A tight plan scored with a flow for each pair on each link, and the seconds that took."""
+    warm_up("blocc", "csr")
+    effort, network = Effort(None, 1, None), compile_network(scenario)
+    limits = network.limits
+    capacity = limits.on_links(limits.project(SHARE_OF_FREE_FLOW * network.group_peak(network.free_flow.load)))
+    plan = converge(MatrixSolver(network, capacity, "pair"), capacity, effort.allowance(60.0), DEFAULT_TOLERANCE)[0]
+    return plan, effort.elapsed

@@ -1,0 +1,59 @@
+"""The command line's entry point, and its exit codes."""
+
+import io
+import logging
+import sys
+from concurrent.futures import BrokenExecutor
+from typing import Annotated
+
+import typer
+
+from netdesign.cli import benchmark, planning, scenarios
+from netdesign.errors import InputError, SolverError
+
+app = typer.Typer(rich_markup_mode=None, add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
+importers = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help="Make a scenario from OpenStreetMap or TNTP.")
+for command in (planning.solve, planning.evaluate, scenarios.check, scenarios.init, planning.sweep, planning.compare):
+    app.command()(command)
+app.command()(benchmark.benchmark)
+importers.command()(scenarios.osm)
+importers.command()(scenarios.tntp)
+app.add_typer(importers, name="import")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"netdesign {version('netdesign')}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    """How much capacity to put on each link of a city, given how passengers will respond.
+
+    Try: netdesign solve seville --out plan
+    """
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)  # whatever stderr is now: a progress bar replaces it
+
+
+def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    logger = logging.getLogger("netdesign")
+    logger.handlers, logger.level = [_Notices()], logging.INFO
+    try:
+        app(prog_name="netdesign")
+    except InputError as error:
+        print(*(f"Error: {fault}" for fault in error.faults), sep="\n", file=sys.stderr)
+        sys.exit(2)
+    except (SolverError, OSError, MemoryError, BrokenExecutor) as error:
+        print(f"Error: {str(error) or 'the machine ran out of memory.'}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,145 @@
+"""The commands that make and check scenarios."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import netdesign
+from netdesign.cli.console import Out, Overwrite, Source, warn
+
+if TYPE_CHECKING:
+    from netdesign import Scenario
+
+Encoding = Annotated[str, Option(metavar="NAME", help="Of the text files, such as cp1252.")]
+
+
+class TimeUnit(StrEnum):
+    second = "second"
+    minute = "minute"
+    hour = "hour"
+
+
+class LengthUnit(StrEnum):
+    km = "km"
+    m = "m"
+    mile = "mile"
+    foot = "foot"
+
+
+def _describe(scenario: "Scenario") -> None:
+    found = netdesign.check(scenario)
+    print(f"{found['name']}: {found['nodes']:,} nodes, {found['links']:,} links, {found['pairs']:,} pairs, {found['trips']:,.6g} trips")
+    print(f"In the paper's form: {found['variables']:,} variables, {found['constraints']:,} constraints")
+    for note in found["notes"]:
+        print(f"- {note}")
+    warn(found["warnings"])
+
+
+def _hand_over(scenario: "Scenario", folder: Path) -> None:
+    _describe(scenario)
+    print(f"\nEdit {folder / 'scenario.toml'}, then run: netdesign solve {folder} --out plan")
+
+
+def check(source: Source, as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> None:
+    """Read a scenario, give its size, and warn of what would make a plan meaningless."""
+    from netdesign.io.exports import json_text
+
+    scenario = netdesign.load(source)
+    if as_json:
+        print(json_text(netdesign.check(scenario)), end="")
+    else:
+        _describe(scenario)
+
+
+def init(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new folder, or one that holds your tables.")],
+    source: Annotated[str | None, Option("--from", metavar="SCENARIO", help="Copy this one. By default, seville.")] = None,
+    encoding: Encoding = "utf-8",
+    overwrite: Overwrite = False,
+) -> None:
+    """Make a scenario to edit, or write the scenario.toml for a folder of your own tables."""
+    from netdesign.io.starter import adopt_tables, recognise_tables
+
+    tables = {} if source else recognise_tables(folder, encoding)
+    if not tables:
+        scenario = netdesign.load(source or "seville")
+        netdesign.save(scenario, folder, overwrite=overwrite)
+        _hand_over(scenario, folder)
+        return
+    faults = adopt_tables(folder, tables, encoding, overwrite)
+    if faults:
+        warn(faults)
+        print(f"Wrote {folder / 'scenario.toml'}. Mend what is listed, then run: netdesign check {folder}")
+    else:
+        _hand_over(netdesign.load(folder), folder)
+
+
+def osm(
+    out: Out,
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help=".osm, .osm.gz, .osm.bz2, .pbf or .graphml.")] = None,
+    place: Annotated[str | None, Option(metavar="NAME", help='Download this place, such as "Seville, Spain".')] = None,
+    bbox: Annotated[str | None, Option(metavar="W,S,E,N", help="Download this box, in degrees.")] = None,
+    stations: Annotated[int | None, Option(metavar="N", help="Place N stations, and corridors between them.")] = None,
+    zones: Annotated[
+        Path | None, Option(metavar="FILE", help="Points or polygons: CSV, xlsx, GeoJSON, GeoPackage or shapefile.")
+    ] = None,
+    zones_crs: Annotated[str | None, Option(metavar="CRS", help="Of the zones, if their file does not say.")] = None,
+    demand: Annotated[
+        Path | None, Option(metavar="FILE", help="A long table, a square matrix or OMX. Without it, demand is modelled.")
+    ] = None,
+    matrix: Annotated[str | None, Option(metavar="NAME", help="Which matrix of an OMX file.")] = None,
+    lookup: Annotated[str | None, Option(metavar="NAME", help="Which zone lookup of an OMX file.")] = None,
+    ways: Annotated[str, Option(metavar="KINDS", help="Any of roads, main-roads, rail and tram, with commas.")] = "roads",
+    encoding: Encoding = "utf-8",
+    overpass_url: Annotated[str | None, Option(metavar="URL", help="Another Overpass server.")] = None,
+    nominatim_url: Annotated[str | None, Option(metavar="URL", help="Another Nominatim server.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Make a scenario from OpenStreetMap: a file, a place or a box."""
+    import osmnx
+
+    from netdesign.io.folder import require_no_scenario
+
+    require_no_scenario(out, overwrite)
+    try:
+        box = None if bbox is None else [float(edge) for edge in bbox.split(",")]
+    except ValueError:
+        raise netdesign.InputError(f"--bbox {bbox}: write west,south,east,north, such as -6.03,37.33,-5.91,37.44.") from None
+    osmnx.settings.overpass_url = overpass_url or osmnx.settings.overpass_url
+    osmnx.settings.nominatim_url = nominatim_url or osmnx.settings.nominatim_url
+    scenario = netdesign.import_osm(
+        file,
+        place=place,
+        bbox=box,
+        ways=[kind.strip() for kind in ways.split(",")],
+        stations=stations,
+        zones=zones,
+        zones_crs=zones_crs,
+        demand=demand,
+        matrix=matrix,
+        lookup=lookup,
+        encoding=encoding,
+    )
+    netdesign.save(scenario, out, overwrite=overwrite)
+    _hand_over(scenario, out)
+
+
+def tntp(
+    net: Annotated[Path, Argument(metavar="NET", help="The network file.")],
+    trips: Annotated[Path, Argument(metavar="TRIPS", help="The trips file, or any demand table, matrix or OMX.")],
+    out: Out,
+    nodes: Annotated[Path | None, Argument(metavar="[NODES]", help="The coordinates file.")] = None,
+    time_unit: Annotated[TimeUnit, Option(help="Of free_flow_time.")] = TimeUnit.minute,
+    length_unit: Annotated[LengthUnit | None, Option(help="Of length.")] = None,
+    crs: Annotated[str | None, Option("--crs", metavar="CRS", help="Of the coordinates, such as EPSG:4326.")] = None,
+    encoding: Encoding = "utf-8",
+    overwrite: Overwrite = False,
+) -> None:
+    """Make a scenario from the files of Transportation Networks for Research."""
+    from netdesign.io.tntp import import_tntp
+
+    scenario = import_tntp(net, trips, nodes, time_unit.value, length_unit and length_unit.value, crs, encoding)
+    netdesign.save(scenario, out, overwrite=overwrite)
+    _hand_over(scenario, out)
