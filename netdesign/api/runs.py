@@ -1,6 +1,6 @@
 """`solve` and `evaluate`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,21 +81,18 @@ def solve(
     time_limit: float | None = None,
     threads: int | None = None,
     sensitivity: bool | None = None,
-    starts: Sequence[Capacities] = (),
     progress: Callable[[Progress], None] | None = None,
 ) -> Result:
     """Search for the plan of highest utility under the scenario's limits, and certify its worth.
 
     `gamma` holds BLOCC's penalty fixed, and `solver` ("routes" or "csr") picks its inner solver; either one
     selects BLOCC. Without `time_limit`, in seconds, a seed gives the same plan at any number of `threads`.
-    `sensitivity` forces or skips scoring at 10% less and more demand. The result is at least as good as each of
-    `starts` that obeys the limits. `progress` is called with an object that has `stage`, `fraction` and
-    `utility`. Ctrl-C returns the best plan so far, with the status "interrupted".
+    `sensitivity` forces or skips scoring at 10% less and more demand. `progress` is called with an object that
+    has `stage`, `fraction` and `utility`. Ctrl-C returns the best plan so far, with the status "interrupted".
     """
     require_options(method=method, gamma=gamma, solver=solver, seed=seed, time_limit=time_limit, threads=threads)
     method, threads = "blocc" if gamma or solver else method, int(threads or available_threads())
     require_room(scenario, solver, threads)
-    offered = [read_capacities(scenario, start, "utf-8")[0] for start in starts]
     warm_up(method, solver or "routes")
     effort = Effort(time_limit, threads, progress)
     with interruptible(effort):
@@ -106,10 +103,18 @@ def solve(
         afterwards = 0.02 + 10 * run.network.round_seconds + 2e-6 * len(run.network.volume)
         if run.sensitivity:
             afterwards += min(4 * scoring_seconds(run.network), 0.2 * (time_limit or 0.0))
-        found = design(run.network, effort, least, method, solver or "routes", gamma, int(seed), offered, afterwards)
+        found = design(run.network, effort, least, method, solver or "routes", gamma, int(seed), afterwards)
         status = ("time_limit" if time_limit else "work_limit") if (limits.ceiling > limits.floor).any() else "converged"
         how = {"method": method, "methods_used": found.methods, "seed": int(seed), "gamma": gamma}
         return run.result(found.plan, nothing, status, **how, time_limit=time_limit, threads=threads)
+
+
+def adopt(scenario: Scenario, plan: Plan, summary: Mapping[str, Any]) -> Result:
+    """The result of a plan that was found and scored under tighter limits. `summary` is that run's."""
+    run = _Run(scenario, Effort(None, 1, None), summary["demand_sensitivity"] is not None)
+    how = {key: summary[key] for key in ("method", "seed", "gamma", "time_limit", "threads")}
+    how["methods_used"] = [*summary["methods_used"], "taken from a run under tighter limits"]
+    return run.result(plan, run.score(run.network.limits.existing), summary["status"], **how)
 
 
 def evaluate(

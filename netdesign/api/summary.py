@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,11 @@ from netdesign.model.settings import FORMAT_VERSION
 def peak_memory_mb() -> float:
     if sys.platform == "win32":
         return float(psutil.Process().memory_info().peak_wset / 2**20)
+    if sys.platform == "linux":  # ru_maxrss would count the process that started this one
+        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
     import resource
 
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
 def _ratio(part: float, whole: float) -> float | None:

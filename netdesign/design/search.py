@@ -107,13 +107,12 @@ def design(
     solver: Solver,
     gamma: float | None,
     seed: int,
-    offered: Sequence[Floats] = (),
     afterwards: float = 0.0,
     seconds: float | None = None,
 ) -> Design:
     """The best plan found. `least` is the smallest plan that the limits allow, scored.
 
-    `offered` are link capacities to beat. `afterwards` is time to leave unused under a time limit.
+    `afterwards` is time to leave unused under a time limit.
     `seconds` of modelled work replace the usual amount.
     """
     limits, no_price = network.limits, np.zeros(len(network.time))
@@ -132,7 +131,6 @@ def design(
     effort.stage = "scoring"
     everyone = from_prices(network, no_price)  # exact under any limits that it obeys
     finalists = [(limits.on_links(c.level), c.price, c.utility) for c in leaders([*found, everyone], 3) if not c.excess]
-    finalists += [(capacity, no_price, np.inf) for capacity in offered]
     for capacity, price, estimate in finalists:
         if limits.broken(capacity) or (plans and estimate <= max(plan.utility for plan in plans)):
             continue

@@ -42,7 +42,7 @@ def find_table(folder: Path, kind: str) -> list[Path]:
     return [present[name] for name in names if name in present]
 
 
-def _gmns_settings(folder: Path, reading: Reading) -> dict[str, Any]:
+def gmns_settings(folder: Path, reading: Reading) -> dict[str, Any]:
     if not (folder / "config.csv").is_file():
         return {}
     table = read_table(folder / "config.csv", CONFIG_COLUMNS, reading)
@@ -119,7 +119,7 @@ def read_scenario(folder: Path, values: Mapping[str, Any] | None = None) -> Scen
         reading = Reading()  # parse_settings names the fault
     settings = None
     if values is not None:
-        inherited = {"name": folder.resolve().name} | (_attempt(faults, lambda: _gmns_settings(folder, reading)) or {})
+        inherited = {"name": folder.resolve().name} | (_attempt(faults, lambda: gmns_settings(folder, reading)) or {})
         settings = _attempt(faults, lambda: parse_settings({**inherited, **values}, str(source)))
     tables = _attempt(faults, lambda: read_tables(folder, reading))
     if faults or tables is None or settings is None:

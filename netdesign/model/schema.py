@@ -9,6 +9,7 @@ from netdesign.arrays import Texts
 from netdesign.errors import some_of
 from netdesign.model.table import Columns, Table, as_text, texts
 
+ZONES_ARE_NODES = 'They are node ids: set zones = "node_id".'
 COORDINATE_ALIASES = {
     "x_coord": ("x", "lon", "lng", "long", "longitude"),
     "y_coord": ("y", "lat", "latitude"),
@@ -129,7 +130,7 @@ def _check_zones(table: Table, demand: pd.DataFrame, nodes: pd.DataFrame, zones:
     for column in ("o_zone_id", "d_zone_id"):
         table.complain(column, demand[column].isin(unknown).to_numpy(), "{} is not a zone of the network.")
     are_nodes = set(unknown) <= set(nodes["node_id"])
-    advice = 'They are node ids: set zones = "node_id".' if are_nodes else "Correct them, or give them to nodes."
+    advice = ZONES_ARE_NODES if are_nodes else "Correct them, or give them to nodes."
     table.faults.append(f"{table.source}: these zones match no node's zone: {some_of(unknown, 30)}. {advice}")
 
 

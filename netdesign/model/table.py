@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -79,6 +79,10 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def select(self, kept: Flags) -> "Table":
+        rows = [row for row, keep in zip(self.rows, kept, strict=True) if keep]
+        return replace(self, cells={name: cells[kept] for name, cells in self.cells.items()}, rows=rows)
 
     def check_header(self, names: Sequence[str], columns: Columns) -> None:
         for name in [*columns.required, *columns.optional]:

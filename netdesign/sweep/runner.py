@@ -20,12 +20,11 @@ from netdesign.model.scenario import Scenario
 from netdesign.report.charts import line_chart
 from netdesign.report.pages import render
 from netdesign.sweep.grid import Point, fingerprint, folder_name, grid_points, grid_warnings, shown
-from netdesign.sweep.workers import Task, in_processes, on_cluster
+from netdesign.sweep.workers import STATE, Task, in_processes, on_cluster
 
 FIGURES = ("utility", "revenue", "cost", "riders")
 STAMP = "inputs.txt"
 LOOSER_WHEN_LARGER = ("limits.budget", "limits.max_delay")
-ADOPTION_SECONDS = 0.5
 
 
 @dataclass
@@ -48,9 +47,10 @@ class Sweep:
         self.warnings = warnings_about(self.scenario) + grid_warnings(self.scenario, self.points)
         self.stamp = fingerprint(self.scenario, self.options).encode()
         for position in range(len(self.points)):
-            stamp = self._folder(position) / STAMP
-            if stamp.is_file() and stamp.read_bytes() == self.stamp and stamp.with_name("summary.json").is_file():
-                self.summaries[position] = read_summary(stamp.parent)
+            folder = self._folder(position)
+            is_whole = all((folder / name).is_file() for name in ("summary.json", STATE, STAMP))
+            if is_whole and (folder / STAMP).read_bytes() == self.stamp:
+                self.summaries[position] = read_summary(folder)
 
     def _folder(self, position: int) -> Path:
         return self.out / folder_name(self.points[position])
@@ -67,8 +67,8 @@ class Sweep:
                 self.errors[position] = outcome
                 self.summaries.pop(position, None)
             else:
-                with replacing(self._folder(position), (*RESULT_FILES, STAMP)) as stage:
-                    for name in outcome.keys() & set(RESULT_FILES):
+                with replacing(self._folder(position), (*RESULT_FILES, STATE, STAMP)) as stage:
+                    for name in outcome.keys() & {*RESULT_FILES, STATE}:
                         (stage / name).write_bytes(outcome[name])
                     (stage / STAMP).write_bytes(self.stamp)
                 self.summaries[position] = read_summary(self._folder(position))
@@ -83,8 +83,8 @@ class Sweep:
             best = max(tighter, key=lambda other: self.summaries[other]["utility"], default=None)
             own = self.summaries[position]["utility"] if position in self.summaries else -math.inf
             if best is not None and self.summaries[best]["utility"] > own:
-                plan = read_capacities(self.scenario, self._folder(best) / "plan.csv", "utf-8")[0]
-                offers[position] = Task(point, self.options, plan)
+                offer = (self._folder(best) / STATE).read_bytes(), self.summaries[best]
+                offers[position] = Task(point, self.options, offer)
         return offers
 
     def run(self, on_done: Callable[[], None]) -> None:

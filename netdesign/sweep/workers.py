@@ -1,5 +1,6 @@
 """Where a sweep's runs happen: in local processes, or on a Dask cluster. Neither needs a shared disk."""
 
+import io
 import multiprocessing
 import os
 import signal
@@ -12,10 +13,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from netdesign.arrays import Floats
+import numpy as np
+
+from netdesign.api.runs import adopt, solve
+from netdesign.model.plan import Plan, Routes
 from netdesign.errors import InputError
 from netdesign.model.scenario import Scenario
 
+STATE = "state.npz"  # the scored plan, so that a neighbour can take it over exactly
 Files = dict[str, bytes]
 Finished = tuple[int, Files | str]  # a task's position, and its result folder or what went wrong
 
@@ -24,17 +29,29 @@ Finished = tuple[int, Files | str]  # a task's position, and its result folder o
 class Task:
     changes: Mapping[str, Any]
     options: Mapping[str, Any]
-    starts: Sequence[Floats] = ()
+    offer: tuple[bytes, Mapping[str, Any]] | None = None  # another run's state and summary, to adopt
+
+
+def _packed(plan: Plan) -> bytes:
+    file, fields = io.BytesIO(), {name: value for name, value in vars(plan).items() if name != "routes"}
+    np.savez_compressed(file, **fields, **vars(plan.routes))
+    return file.getvalue()
+
+
+def _unpacked(state: bytes) -> Plan:
+    fields = {name: value if value.ndim else float(value) for name, value in np.load(io.BytesIO(state)).items()}
+    routes: Any = {name: fields.pop(name) for name in Routes.__dataclass_fields__}
+    return Plan(routes=Routes(**routes), **fields)
 
 
 def perform(scenario: Scenario, task: Task) -> Files | str:
-    from netdesign.api.runs import solve
-
     try:
-        result = solve(scenario.with_settings(task.changes), starts=task.starts, **task.options)
+        varied = scenario.with_settings(task.changes)
+        result = adopt(varied, _unpacked(task.offer[0]), task.offer[1]) if task.offer else solve(varied, **task.options)
         with tempfile.TemporaryDirectory() as folder:
             result.save(folder)
-            return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+            files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+        return files | {STATE: _packed(result._outcome.plan)}
     except Exception as error:  # one run must not lose the rest
         return str(error) or type(error).__name__
 

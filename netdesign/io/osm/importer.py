@@ -1,0 +1,122 @@
+"""`import_osm`: streets, zones and demand put together."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from scipy.sparse.csgraph import dijkstra
+
+from netdesign.arrays import Floats, Ints
+from netdesign.errors import InputError
+from netdesign.io.demand import read_demand
+from netdesign.io.economics import with_placeholders
+from netdesign.io.gravity import RESIDENTS_PER_STREET_KM, TRIPS_PER_RESIDENT, gravity_demand
+from netdesign.io.osm.sources import download, graph_from_file
+from netdesign.io.osm.stations import catchment_km, corridors, place_stations, station_names
+from netdesign.io.osm.streets import Streets, streets_of
+from netdesign.io.osm.ways import WAY_KINDS
+from netdesign.io.osm.zones import WALK_KMH, Zones, read_zones, with_zones
+from netdesign.model.drawing import LONGITUDE_LATITUDE
+from netdesign.model.scenario import MAX_PAIRS, Scenario
+from netdesign.model.schema import DEMAND_COLUMNS, LINK_COLUMNS, NODE_COLUMNS, node_zones, parse_tables
+from netdesign.model.settings import Files, Reading
+from netdesign.model.table import Table
+
+USUAL_ZONES = 30
+
+
+def _minutes_between(streets: Streets, nodes: Ints) -> Floats:
+    return np.array([dijkstra(streets.minutes, indices=node)[nodes] for node in nodes])
+
+
+def _at_stations(streets: Streets, count: int) -> tuple[pd.DataFrame, Ints]:
+    access = place_stations(streets, count)
+    zones = pd.DataFrame({"zone_id": [str(number + 1) for number in range(count)], "name": station_names(streets, access)})
+    return zones.assign(x_coord=streets.points[access, 0], y_coord=streets.points[access, 1]), access
+
+
+def _modelled(streets: Streets, zones: pd.DataFrame, access: Ints, notes: list[str]) -> Table:
+    if len(zones) ** 2 > MAX_PAIRS:
+        raise InputError(f"{len(zones):,} zones make more than {MAX_PAIRS:,} pairs. Merge zones, or give the demand.")
+    if "population" in zones and zones["population"].notna().all():
+        population, basis = zones["population"].to_numpy(), "the zones' population"
+    else:
+        population = RESIDENTS_PER_STREET_KM * catchment_km(streets, zones[["x_coord", "y_coord"]].to_numpy())
+        basis = f"street density, at {RESIDENTS_PER_STREET_KM} residents per km of street"
+    notes.append(f"Demand is modelled by gravity from {basis}, with {TRIPS_PER_RESIDENT:g} trips per resident in the peak hour.")
+    trips = gravity_demand(zones["zone_id"].to_numpy(object), population, _minutes_between(streets, access))
+    return Table.from_frame(trips, "modelled demand", DEMAND_COLUMNS)
+
+
+def import_osm(
+    source: "str | os.PathLike[str] | nx.MultiDiGraph | None" = None,
+    *,
+    place: str | None = None,
+    bbox: Sequence[float] | None = None,
+    ways: Sequence[str] = ("roads",),
+    stations: int | None = None,
+    zones: Zones | None = None,
+    zones_crs: str | None = None,
+    demand: str | os.PathLike[str] | pd.DataFrame | None = None,
+    matrix: str | None = None,
+    lookup: str | None = None,
+    encoding: str = "utf-8",
+) -> Scenario:
+    """A scenario with placeholder economics, from a file or an OSMnx graph, a `place`, or a `bbox` (W, S, E, N).
+
+    With `stations`, the network is that many stations and the corridors between them. Otherwise it is the
+    streets, with `zones` (a file or a GeoDataFrame) or with zones placed where streets are dense. Without
+    `demand`, demand is modelled. `matrix` and `lookup` choose within an OMX file.
+    """
+    ways = [ways] if isinstance(ways, str) else ways
+    if sum(given is not None for given in (source, place, bbox)) != 1:
+        raise InputError("Give one source of streets: a file, --place or --bbox.")
+    if stations is not None and zones is not None:
+        raise InputError("Give --zones or --stations, not both.")
+    if not ways or set(ways) - WAY_KINDS.keys():
+        raise InputError(f"ways is {','.join(ways)}. Choose from {', '.join(WAY_KINDS)}.")
+    trips = None
+    if isinstance(demand, pd.DataFrame):
+        trips = Table.from_frame(demand, "demand", DEMAND_COLUMNS)
+    elif demand is not None:
+        trips = read_demand(Path(demand), Reading(encoding=encoding, files=Files(matrix=matrix, lookup=lookup)))
+
+    notes: list[str] = []
+    if isinstance(source, str | os.PathLike):
+        graph, name = graph_from_file(Path(source), ways, notes), Path(source).name.partition(".")[0]
+    else:
+        graph, name = download(place, bbox, ways, notes) if source is None else source, place or "streets"
+    by_node = trips is not None and zones is None and stations is None
+    named_nodes = {*trips.text("o_zone_id"), *trips.text("d_zone_id")} if trips is not None and by_node else set()
+    streets = streets_of(graph, ways, named_nodes, notes)
+
+    nodes, links = streets.nodes, streets.links
+    if zones is not None:
+        places, access, km = read_zones(zones, zones_crs, encoding, streets)
+        nodes, links = with_zones(streets, places, access, km)
+        notes.append(f"Joined {len(places):,} zones to their nearest junction by walks of up to {km.max():.2f} km, at {WALK_KMH:g} km/h.")
+    elif stations is not None:
+        places, access = _at_stations(streets, stations)
+        nodes = places.rename(columns={"zone_id": "node_id"})
+        links = corridors(streets, access, _minutes_between(streets, access))
+        notes.append(f"Placed {stations:,} stations where junctions are dense, joined by {len(links):,} one-way corridors.")
+    elif not by_node:
+        places, access = _at_stations(streets, min(USUAL_ZONES, len(streets.core)))
+        nodes = nodes.join(places[["zone_id", "name"]].set_axis(access))
+        nodes["zone_id"] = nodes["node_id"].where(nodes["zone_id"].notna())
+        places["zone_id"] = nodes["node_id"].to_numpy()[access]
+        notes.append(f"Placed {len(places)} zones where junctions are dense.")
+    if trips is None:
+        trips = _modelled(streets, places, access, notes)
+
+    node_table, link_table = Table.from_frame(nodes, "nodes", NODE_COLUMNS), Table.from_frame(links, "links", LINK_COLUMNS)
+    tables, faults = parse_tables(node_table, link_table, trips, None)
+    if faults:
+        raise InputError(*faults, *["Without --zones, the demand must name OSM nodes."] * by_node)
+    values: dict[str, Any] = {"name": name, "crs": LONGITUDE_LATITUDE, "length_unit": "km", "limits": {"two_way": True}}
+    values |= {"assumptions": notes} | ({"modelled_demand": True, "period": "peak hour"} if demand is None else {})
+    return with_placeholders(tables, values)
