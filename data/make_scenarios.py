@@ -50,7 +50,7 @@ def build(names, points, weight, km, corridors, settings):
         graph.add_node(node, name=name, x_coord=x, y_coord=y)
     for a, b in corridors:
         length = round(km[a, b] * rng.uniform(1.08, 1.2), 2)
-        cost = round(length * rng.uniform(0.15, 0.27), 3)
+        cost = round(length * rng.uniform(0.17, 0.3), 3)
         for start, end in ((a, b), (b, a)):
             time = round(0.6 + 2 * length, 2)
             graph.add_edge(ids[start], ids[end], length=length, travel_time=time, capacity_cost=cost)

@@ -29,8 +29,10 @@ class LengthUnit(StrEnum):
 
 
 def _describe(scenario: "Scenario") -> None:
+    from netdesign.report.words import number
+
     found = netdesign.check(scenario)
-    print(f"{found['name']}: {found['nodes']:,} nodes, {found['links']:,} links, {found['pairs']:,} pairs, {found['trips']:,.6g} trips")
+    print(f"{found['name']}: {found['nodes']:,} nodes, {found['links']:,} links, {found['pairs']:,} pairs, {number(found['trips'])} trips")
     print(f"In the paper's form: {found['variables']:,} variables, {found['constraints']:,} constraints")
     for note in found["notes"]:
         print(f"- {note}")

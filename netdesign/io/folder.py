@@ -132,6 +132,8 @@ def settings_text(settings: Settings) -> str:
     limits = values.pop("limits", {})
     hints = "".join(f"# {name} = {hint}\n" for name, hint in LIMIT_HINTS.items() if name not in limits)
     text = tomli_w.dumps(values | {"limits": limits}) + hints
+    if settings.length_unit is None:
+        text = text.replace("\n", '\n# length_unit = "km"  # or m, mile or foot\n', 1)
     if settings.placeholder_economics:
         warning = "# PLACEHOLDERS: put in your own values, then remove placeholder_economics above.\n"
         text = text.replace("\n[choice]\n", f"\n{warning}[choice]\n").replace("\n[defaults]\n", f"\n{warning}[defaults]\n")

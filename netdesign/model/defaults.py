@@ -61,7 +61,10 @@ def _complete_links(tables: Tables, settings: Settings, done: Completion) -> pd.
         advice = f"set [defaults] {setting} in scenario.toml{needs}"
         if column == "travel_time" and (speed > 0).all() and settings.length_unit is None:
             advice = "set length_unit in scenario.toml, so that length and free_speed give it"
-        done.require(links, tables.link_source, column, links[column].isna().to_numpy(), advice)
+        gaps = links[column].isna()
+        if column == "capacity_cost" and defaults.capacity_cost_per_minute is not None:
+            gaps &= links["travel_time"].notna()  # the time's fault is the cause
+        done.require(links, tables.link_source, column, gaps.to_numpy(), advice)
     if defaults.fare_per_km and np.isnan(km).any():
         done.faults.append(f"{tables.link_source}, column length: defaults.fare_per_km works only{needs}.")
     links["capacity_cost"] *= settings.factors.cost

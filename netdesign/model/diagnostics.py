@@ -67,7 +67,7 @@ def _lengths(scenario: Scenario, degrees: Floats) -> Iterator[str]:
 
     if len(ratio) >= 5 and scatter(ratio) > max(2 * scatter(mirrored), 0.02):
         yield "Longitude and latitude look swapped: the lengths fit better that way round. x_coord is the longitude."
-    elif not 0.8 < usual < 1.55:
+    elif usual < 0.8 or np.quantile(ratio, 0.1) > 1.5:  # even the straightest links
         misfit = {name: abs(np.log(usual * size / KM_PER_UNIT[unit] / USUAL_DETOUR)) for name, size in KM_PER_UNIT.items()}
         likely = min(misfit, key=misfit.__getitem__)
         advice = f'If they are in {"feet" if likely == "foot" else likely}, set length_unit = "{likely}".'

@@ -96,5 +96,5 @@ def result_page(outcome: Outcome) -> str:
         trips=words.trip_fates(summary),
         ending=words.ENDINGS[summary["status"]],
         progress=history and line_chart({"": history}, "Seconds", "Best utility so far"),
-        settings=[row for row in flattened(summary["settings"]) if row[0] != "assumptions"],
+        settings=flattened(outcome.scenario._settings.model_dump(exclude_defaults=True, exclude={"assumptions"})),
     )

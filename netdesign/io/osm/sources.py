@@ -29,7 +29,7 @@ MAX_STREET_NODES = 3_000_000
 def _osmnx_settings() -> Iterator[None]:
     settings = osmnx.settings
     earlier = settings.useful_tags_way, settings.cache_folder
-    settings.useful_tags_way = [*settings.useful_tags_way, "railway"]
+    settings.useful_tags_way = [*settings.useful_tags_way, "railway", "bus", "psv"]
     if str(settings.cache_folder) == "./cache":
         settings.cache_folder = str(cache_folder() / "osm")
     try:

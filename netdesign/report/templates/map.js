@@ -4,7 +4,7 @@ const links = data.rows.map(row =>
   Object.fromEntries(data.columns.map((name, i) => [name, i > 2 ? UNLIMITED[row[i]] ?? row[i] : row[i]])));
 const drawn = links.filter(link => link.line);
 const GREY = "#c3cad1";
-const widest = Math.max(4, Math.min(13, 130 / Math.sqrt(drawn.length)));
+const widest = Math.max(7, Math.min(13, 130 / Math.sqrt(drawn.length)));
 const formats = [{maximumSignificantDigits: 3}, {maximumFractionDigits: 0}].map(o => new Intl.NumberFormat("en", o));
 
 function number(value) {

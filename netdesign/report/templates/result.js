@@ -11,7 +11,7 @@ const columns = [
 ];
 const sized = drawn.filter(link => link.capacity > 0 && link.capacity < Infinity);
 const most = largest(sized.map(link => link.capacity)) || 1;
-const widthOf = capacity => (drawn.length > 1000 ? 0.8 : 1.5) + (widest - 1) * capacity / most;
+const widthOf = capacity => (drawn.length > 1000 ? 0.6 : 1.5) + (widest - 1) * capacity / most;
 const existing = link => 1 - link.added_capacity / link.capacity;
 
 function ramp(fraction) {
