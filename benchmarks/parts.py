@@ -1,0 +1,90 @@
+"""The speed of the parts: kernels beside scipy, reading, importing, starting up and the report."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from common import load, options, publish, timed
+from scipy.sparse.csgraph import dijkstra
+from scipy.special import expit
+
+import netdesign
+from netdesign.equilibrium.matrix_solver import MatrixSolver
+from netdesign.model.network import compile_network
+from netdesign.model.topology import cheapest_arcs
+from netdesign.report.pages import result_page
+
+
+def scipy_iterations(solver, count):
+    """The kernel's iteration in scipy.sparse and numpy, from the solver's point. Entropy terms come first."""
+    matrix, transpose, terms = solver.matrix, solver.matrix.T.tocsr(), solver.terms
+    y, multiplier, shares = solver.point.y, solver.point.multiplier, np.count_nonzero(terms.entropy)
+    logit, weight = solver.point.logit[:shares], terms.entropy[:shares]
+    pull, ascent = solver.primal_weight / solver._primal_step, solver.primal_weight * solver._dual_step
+    curvature = terms.quadratic + pull
+    for _ in range(count):
+        target = pull * y - terms.linear - transpose @ multiplier
+        new, share = target / curvature, y[:shares]
+        for _ in range(2):
+            excess = target[:shares] - curvature[:shares] * share - weight * logit
+            logit = logit + excess / (weight + curvature[:shares] * share * (1 - share))
+            share = expit(logit)
+        new[:shares] = share
+        new = np.clip(new, terms.lower, terms.upper)
+        multiplier = np.maximum(solver._floor, multiplier + ascent * (matrix @ (2 * new - y) - solver.bound))
+        y = new
+    return y
+
+
+def kernel_row(form):
+    network = compile_network(netdesign.load("paper-seville"))
+    solver = MatrixSolver(network, 0.7 * network.free_flow.load, form)._solver
+    solver.advance(300)
+    expected, peer = timed(lambda: scipy_iterations(solver, 200), 7)
+    twins = [solver.twin() for _ in range(7)]
+    ours = min(timed(lambda twin=twin: twin.advance(200))[1] for twin in twins)
+    np.testing.assert_allclose(twins[0].point.y, expected, atol=1e-5)
+    label = f"CSR iteration on paper-seville, by {form}, against scipy.sparse"
+    return label, f"{5000 * ours:.1f} µs against {5000 * peer:.1f}: {peer / ours:.1f} times", "3 times"
+
+
+def round_row(scenario):
+    network = compile_network(scenario)
+    topology, ours = network.topology, timed(lambda: network.load(network.time), 20)[1]
+    graph, origins = cheapest_arcs(topology.tail, topology.head, network.time, topology.node_count), np.unique(topology.origin)
+    peer = timed(lambda: dijkstra(graph, indices=origins, return_predecessors=True), 5)[1]
+    label = "Shortest paths and loading on chicago-sketch, against scipy's dijkstra alone, one core each"
+    return label, f"{1000 * ours:.1f} ms against {1000 * peer:.1f}: {peer / ours:.0f} times", "4 times"
+
+
+def command_seconds(*arguments, repeats=1, **variables):
+    line, environment = [sys.executable, "-m", "netdesign", *arguments], os.environ | variables
+    return timed(lambda: subprocess.run(line, env=environment, capture_output=True, check=True), repeats)[1]
+
+
+def rows(cities, extract):
+    yield from map(kernel_row, ("origin", "pair"))
+    yield "`netdesign --help`", f"{command_seconds('--help', repeats=5):.2f} s", "0.3 s"
+    with tempfile.TemporaryDirectory() as folder:
+        first = command_seconds("solve", "paper-3node", "--out", f"{folder}/plan", NUMBA_CACHE_DIR=folder)
+    yield "The first `solve`, compiling included", f"{first:.1f} s", "30 s"
+    outcome = netdesign.solve(netdesign.load("seville"))._outcome
+    yield "The report of seville", f"{timed(lambda: result_page(outcome))[1]:.2f} s", "0.5 s"
+    if chicago := load("chicago-sketch", cities):
+        yield round_row(chicago)
+        yield "Reading chicago-sketch", f"{timed(lambda: load('chicago-sketch', cities), 3)[1]:.2f} s", "1 s"
+        page = result_page(netdesign.solve(chicago, time_limit=3)._outcome)
+        yield "The report of chicago-sketch", f"{len(page.encode()) / 1e6:.1f} MB", "10 MB"
+    if extract:
+        import osmnx
+
+        peer, ours = (timed(lambda read=read: read(extract))[1] for read in (osmnx.graph_from_xml, netdesign.import_osm))
+        yield f"Importing {Path(extract).name}, against OSMnx's parsing alone", f"{ours:.1f} s against {peer:.1f}", "5 s more"
+
+
+if __name__ == "__main__":
+    given = options(__doc__, osm=("", "an OSM XML extract to import"))
+    publish("parts", ["What", "Measured", "Target"], rows(given.cities, given.osm), given.write)

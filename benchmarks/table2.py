@@ -1,0 +1,68 @@
+"""The paper's Table 2: test accuracy and time of each way to tune an SVM, on the same splits."""
+
+import itertools
+import sys
+from pathlib import Path
+
+import gam
+import lv_hba
+import numpy as np
+from common import options, publish, timed
+from sklearn.svm import LinearSVC
+
+from netdesign.io.authors import DIABETES, FOURCLASS, authors_file
+from netdesign.io.libsvm import read_libsvm
+
+sys.path.append(str(Path(__file__).parents[1] / "examples"))
+import svm
+
+LV_HBA_STEPS = lv_hba.Steps(proximal=10, eta=0.001, alpha=0.01, beta=0.02, penalty=1, growth=0.5)
+PUBLISHED = {
+    "diabetes": {"BLOCC, paper's form": "0.767 ± 0.039, 1.7 s", "LV-HBA": "0.765 ± 0.039, 2.9 s", "GAM": "0.721 ± 0.047, 8.8 s"},
+    "fourclass": {"BLOCC, paper's form": "0.761 ± 0.014, 1.9 s", "LV-HBA": "0.748 ± 0.060, 2.4 s", "GAM": "0.715 ± 0.056, 13.5 s"},
+}
+
+
+def by_lv_hba(training, validation, seed):
+    start, losses = np.random.default_rng(seed).uniform(1, 5, len(training)), []
+    steps = lv_hba.iterates(svm.problem(training, validation, "paper"), start, np.zeros(training.shape[1]), LV_HBA_STEPS)
+    for _, y in itertools.islice(steps, 5000):
+        losses.append(np.exp(1 - validation @ y).sum())
+        if svm.settled(losses):
+            break
+    return None, y
+
+
+def by_linear_svc(training, validation, seed):
+    labels = training[:, -1]
+    fitted = LinearSVC(random_state=seed).fit(training[:, :-1] * labels[:, None], labels)
+    return np.append(fitted.coef_, fitted.intercept_), None
+
+
+# Each gives the lower level's classifier, and the one that is also fitted to the validation rows.
+METHODS = {
+    "BLOCC, sound form": lambda training, validation, seed: svm.tune(training, validation, "sound", seed),
+    "BLOCC, paper's form": lambda training, validation, seed: svm.tune(training, validation, "paper", seed),
+    "LV-HBA": by_lv_hba,
+    "GAM": lambda training, validation, seed: (gam.tune(training, validation, seed), None),
+    "LinearSVC": by_linear_svc,
+}
+
+
+def rows(count):
+    for data, name in (("diabetes", DIABETES), ("fourclass", FOURCLASS)):
+        splits = [svm.split(*read_libsvm(authors_file(name)), seed) for seed in range(count)]
+        for label, method in METHODS.items():
+            method(*splits[0][:2], 0)  # so that no timing includes compiling or importing
+            found, seconds = timed(lambda m=method, s=splits: [m(*split[:2], seed) for seed, split in enumerate(s)])
+            cells = []
+            for classifiers in zip(*found, strict=True):
+                pairs = zip(splits, classifiers, strict=True)
+                scores = [svm.accuracy(training, test, u) for (training, _, test), u in pairs if u is not None]
+                cells.append(f"{np.mean(scores):.3f} ± {np.std(scores):.3f}" if scores else "")
+            yield data, label, *cells, f"{seconds / count:.3f}", PUBLISHED[data].get(label, "")
+
+
+if __name__ == "__main__":
+    given = options(__doc__, splits=(50, "how many random splits"))
+    publish("table2", ["Data", "Method", "Accuracy of y_g", "Accuracy of y_F", "Seconds", "Published"], rows(given.splits), given.write)
