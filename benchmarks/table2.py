@@ -26,7 +26,7 @@ PUBLISHED = {
 def by_lv_hba(training, validation, seed):
     start, losses = np.random.default_rng(seed).uniform(1, 5, len(training)), []
     steps = lv_hba.iterates(svm.problem(training, validation, "paper"), start, np.zeros(training.shape[1]), LV_HBA_STEPS)
-    for _, y in itertools.islice(steps, 5000):
+    for _, y in itertools.islice(steps, svm.MOST_STEPS):
         losses.append(np.exp(1 - validation @ y).sum())
         if svm.settled(losses):
             break

@@ -18,6 +18,7 @@ from netdesign.bilevel import Box, Constraints, Objective, Problem, solve
 from netdesign.io.authors import DIABETES, FOURCLASS, authors_file
 from netdesign.io.libsvm import read_libsvm
 
+MOST_STEPS = 5000
 TRAINING, VALIDATION = 500, 150  # rows; a smaller file gets the same shares of 768
 
 
@@ -53,7 +54,7 @@ def problem(training, validation, form):
 
 def settled(losses):
     """The paper's stopping rule, on the validation loss."""
-    return len(losses) > 1 and abs(losses[-1] - losses[-2]) < 1e-5 * losses[-1]
+    return len(losses) > 1 and abs(losses[-1] - losses[-2]) < 1e-5
 
 
 def tune(training, validation, form, seed):
@@ -68,7 +69,8 @@ def tune(training, validation, form, seed):
             losses.append(record["value_F"] - np.linalg.norm(c))
             return settled(losses)
 
-        found = solve(stated, start, np.zeros(size), gamma=12, step=0.01, tolerance=1e-3, max_iterations=80, callback=stop)
+        fixed = {"gamma": 12, "step": 0.01, "inner_iterations": 5, "max_iterations": MOST_STEPS}
+        found = solve(stated, start, np.zeros(size), tolerance=1e-3, callback=stop, **fixed)
     return found.y_g[:size], found.y_F[:size]
 
 

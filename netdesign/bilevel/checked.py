@@ -1,5 +1,6 @@
 """A user's problem, with each answer of its functions checked for shape and for NaN."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,13 @@ from netdesign.errors import InputError, SolverError
 
 class NotFiniteError(SolverError):
     """A function returned NaN or inf. A trial step may then be shortened."""
+
+
+def _is_plain(answer: Any, shape: tuple[int, ...]) -> bool:
+    """The usual case, which must be quick: a finite array of the right shape."""
+    if type(answer) is not np.ndarray or answer.shape != shape or answer.dtype != np.float64:
+        return False
+    return math.isfinite(np.vdot(answer, answer))
 
 
 def _shaped(name: str, answer: Any, shape: tuple[int, ...]) -> Any:
@@ -65,7 +73,9 @@ class Checked:
 
     def __call__(self, name: str, x: Floats, y: Floats) -> Any:
         function, shape = self._functions[name]
-        answer = _shaped(name, function(x, y), shape)
+        if _is_plain(answer := function(x, y), shape):
+            return answer
+        answer = _shaped(name, answer, shape)
         answer = answer.tocsr() if sparse.issparse(answer) else answer
         if not np.isfinite(answer.data if sparse.issparse(answer) else answer).all():
             raise NotFiniteError(f"{name} returned NaN or inf at x = {_brief(x)}, y = {_brief(y)}.")
@@ -76,6 +86,8 @@ class Checked:
             answer = getattr(self.problem, name)(point)
         except ValueError as error:
             raise InputError(f"{name} does not fit a point of shape {point.shape}: {error}") from error
+        if _is_plain(answer, point.shape):
+            return np.asarray(answer)
         if np.isnan(projected := _shaped(name, answer, point.shape)).any():
             raise NotFiniteError(f"{name} returned NaN at {_brief(point)}.")
         return np.asarray(projected)

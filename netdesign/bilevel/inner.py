@@ -23,15 +23,11 @@ def _norm(vector: Floats) -> float:
     return float(np.sqrt(vector @ vector))
 
 
-def _row_scale(jacobian: Any) -> tuple[Floats, float]:
-    """One over each row's squared length, and the squared norm of the Jacobian with rows of length one."""
-    squares = np.asarray((jacobian.multiply(jacobian) if sparse.issparse(jacobian) else jacobian**2).sum(axis=1)).ravel()
-    scale = 1 / np.where(squares > 1e-12 * squares.max(initial=0.0), squares, squares.max(initial=0.0) or 1.0)
-    vector, size = np.cos(np.arange(jacobian.shape[1]) + 0.5), 1.0
-    for _ in range(15):
-        vector = jacobian.T @ (scale * (jacobian @ (vector / (_norm(vector) or 1.0))))
-        size = _norm(vector)
-    return scale, max(1.05 * size, 1.0)
+def _row_scale(jacobian: Any) -> Floats:
+    """One over each row's squared length, so that rows in any units take like steps."""
+    squares = np.asarray(jacobian.power(2).sum(axis=1) if sparse.issparse(jacobian) else np.einsum("ij,ij->i", jacobian, jacobian)).ravel()
+    longest = squares.max(initial=0.0)
+    return np.asarray(1 / np.where(squares > 1e-12 * longest, squares, longest or 1.0))
 
 
 def _confirm(claim: str, true: Floats, implied: Floats) -> None:
@@ -49,13 +45,17 @@ class Inner(ABC):
         """Stop on the KKT residual. An infeasible or unbounded problem raises `SolverError`."""
         self.x, self.weight = x, weight
         start, chunk = self.iterations, 2000
+        if not self.multiplier.any():  # no row is active, and often none becomes so
+            self.residual = self._kkt(self.combined("grad_y", self.y), self.problem("h.value", x, self.y))
+            if self.residual <= tolerance:
+                return
         self._prepare()
         while True:
             self._iterate(tolerance, min(self.iterations + chunk, start + max_iterations))
             if not max(np.abs(self.y).max(), self.residual) < DIVERGED:
                 self.y, self.multiplier = self.problem.y0.copy(), np.zeros(self.problem.rows)
                 raise SolverError("The inner problem diverges. Is g strongly convex in y, and gamma large enough?")
-            if self.residual > tolerance:
+            if self.residual > tolerance and self.iterations >= start + chunk:
                 self._require_feasible()
             if self.residual <= tolerance or self.iterations >= start + max_iterations:
                 return
@@ -75,7 +75,8 @@ class Inner(ABC):
         return own + self.weight * self.problem(f"f.{part}", self.x, y) if self.weight else own
 
     def x_gradient(self) -> Floats:
-        return floats(self.combined("grad_x", self.y) + self.problem("h.jac_x", self.x, self.y).T @ self.multiplier)
+        own = floats(self.combined("grad_x", self.y))
+        return own + self.problem("h.jac_x", self.x, self.y).T @ self.multiplier if self.multiplier.any() else own
 
     def lagrangian(self) -> float:
         """Its error is of second order in the residual, unlike the objective's own."""
@@ -89,7 +90,7 @@ class Inner(ABC):
     def _require_feasible(self) -> None:
         """Minimise the squared violation. If it comes to rest above zero, no y is feasible."""
         problem, step = self.problem, 1.0
-        scale = _row_scale(problem("h.jac_y", self.x, problem.y0))[0]
+        scale = _row_scale(problem("h.jac_y", self.x, problem.y0))
 
         def violation(y: Floats) -> Floats:
             return floats(np.maximum(problem("h.value", self.x, y), problem.floor))
@@ -133,7 +134,7 @@ class Accelerated(Inner):
     _step = _dual_step = 1.0
 
     def _prepare(self) -> None:
-        self._scale = _row_scale(self.problem("h.jac_y", self.x, self.y))[0]
+        self._scale = _row_scale(self.problem("h.jac_y", self.x, self.y))
 
     def _respond(self, multiplier: Floats, tolerance: float) -> Floats:
         """Move y to the Lagrangian's minimum, and return h there."""
@@ -174,24 +175,25 @@ class Accelerated(Inner):
 class SingleLoop(Inner):
     """One step in y, one in the multipliers, for h affine in y. The second looks ahead (Condat, Vu)."""
 
-    _curvature = 1.0
+    _curvature = 1.0  # of the objective, and the Jacobian's squared norm: both as seen along recent moves
+    _coupling = 1.0
 
     def _prepare(self) -> None:
         self._jacobian = self.problem("h.jac_y", self.x, self.y)
         self._transpose = self._jacobian.T
         self._offset = self.problem("h.value", self.x, self.y) - self._jacobian @ self.y
-        self._scale, self._size = _row_scale(self._jacobian)
+        self._scale = _row_scale(self._jacobian)
 
     def _iterate(self, tolerance: float, until: int) -> None:
         problem = self.problem
         gradient, rows = self.combined("grad_y", self.y), self._jacobian @ self.y + self._offset
+        pull = self._transpose @ self.multiplier
         while True:
-            slope = gradient + self._transpose @ self.multiplier
+            slope = gradient + pull
             self.residual = self._kkt(slope, rows)
             if not tolerance < self.residual < DIVERGED or self.iterations >= until:
                 _confirm("affine", problem("h.value", self.x, self.y), rows)
                 return
-            self.iterations += 1
             y = problem.project_y(self.y - slope / (2 * self._curvature))
             try:
                 new_gradient = self.combined("grad_y", y)
@@ -206,9 +208,21 @@ class SingleLoop(Inner):
                 continue
             self._curvature = max(seen, (0.98 if seen else 1.0) * self._curvature)
             new_rows = self._jacobian @ y + self._offset
-            ascent = self._curvature / self._size * self._scale * (2 * new_rows - rows)
-            self.y, self.multiplier = y, np.maximum(problem.floor, self.multiplier + ascent)
-            gradient, rows = new_gradient, new_rows
+            pull = pull + self._ascend(2 * new_rows - rows)
+            self.y, gradient, rows = y, new_gradient, new_rows
+            self.iterations += 1
+
+    def _ascend(self, rows: Floats) -> Floats:
+        """Step in the multipliers, and return the change in their pull on y. Few rows move, so steps can be long."""
+        while True:
+            new = np.maximum(self.problem.floor, self.multiplier + self._curvature / self._coupling * self._scale * rows)
+            move = new - self.multiplier
+            change = self._transpose @ move
+            seen = (change @ change) / (move @ (move / self._scale) or 1.0)
+            if not seen > self._coupling:
+                self.multiplier, self._coupling = new, max(1.2 * seen, 0.9 * self._coupling, 1e-6)
+                return np.asarray(change)
+            self._coupling = 1.5 * seen
 
 
 class OnKernel(Inner):

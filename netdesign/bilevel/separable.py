@@ -44,6 +44,7 @@ class SeparableSolver:
         rows, columns = matrix.shape
         self.matrix, self.terms, self.bound = sparse.csr_array(matrix), terms, np.zeros(rows)
         self._csr, self._transpose = _as_csr(matrix), _as_csr(matrix.T)
+        self._backwards = self.matrix.T
         self._floor = np.where(equality, -np.inf, 0.0)
         # Pock and Chambolle's diagonal steps, which converge for any matrix and any positive scales.
         size = abs(self.matrix)
@@ -74,7 +75,7 @@ class SeparableSolver:
     def residual(self) -> float:
         """The largest violation of stationarity, feasibility or complementarity."""
         terms, y, multiplier = self.terms, self.point.y, self.point.multiplier
-        slope = terms.linear + terms.quadratic * y + self.matrix.T @ multiplier
+        slope = terms.linear + terms.quadratic * y + self._backwards @ multiplier
         curved = terms.entropy > 0
         wanted = y - slope
         wanted[curved] = expit(-slope[curved] / terms.entropy[curved])

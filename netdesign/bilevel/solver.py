@@ -90,7 +90,7 @@ class _Run:
         self.lower, self.penalised = _inner(problem, inner, with_f=False), _inner(problem, inner, with_f=True)
         self.gamma, self.status, self.stationarity = gamma or FIRST_GAMMA, "", math.inf
         self.accuracy = 1e-4  # of the gradient
-        self.size = 0.0
+        self.size, self.inner_iterations = 0.0, INNER_ITERATIONS
         self._begin_gamma()
 
     def _begin_gamma(self) -> None:
@@ -100,7 +100,7 @@ class _Run:
 
     def _solve(self, solver: Inner, x: Floats, weight: float) -> None:
         # The gradient is a difference of terms of size gamma.
-        solver.solve(x, weight, max(self.accuracy / self.gamma, 1e-13), INNER_ITERATIONS)
+        solver.solve(x, weight, max(self.accuracy / self.gamma, 1e-13), self.inner_iterations)
 
     def value_gradient(self, x: Floats, gamma: float) -> Floats:
         self._solve(self.lower, x, 0.0)
@@ -172,6 +172,7 @@ def solve(
     gamma: float | None = None,
     step: float | None = None,
     inner: InnerName = "auto",
+    inner_iterations: int | None = None,
     tolerance: float = 1e-5,
     max_iterations: int = 3000,
     callback: Callable[[Floats, dict[str, float]], bool | None] | None = None,
@@ -179,12 +180,14 @@ def solve(
     """Find a stationary point of BLOCC's penalty from (x0, y0). The problem is not convex: try several starts.
 
     By default gamma rises, and steps come from a line search. `gamma` and `step` hold them fixed, as in the paper.
+    `inner_iterations` caps the work on each saddle problem in a step; the last ones are still solved in full.
     `callback(x, record)` is called at each step, and stops the run by returning True. A wrong shape raises
     `InputError`. A NaN or an infeasible lower level raises `SolverError`.
     """
-    _require_positive(gamma=gamma, step=step, tolerance=tolerance, max_iterations=max_iterations)
+    _require_positive(gamma=gamma, step=step, tolerance=tolerance, max_iterations=max_iterations, inner_iterations=inner_iterations)
     started, checked = time.perf_counter(), Checked(problem, x0, y0)
     run, x, history = _Run(checked, inner, gamma, step, tolerance), checked.x0, []
+    run.inner_iterations = inner_iterations or INNER_ITERATIONS
     for taken in descend(run, run, x):
         x, inner_iterations = taken.x, run.lower.iterations + run.penalised.iterations
         history.append(run.record | {"inner_iterations": inner_iterations, "seconds": time.perf_counter() - started})
@@ -192,7 +195,7 @@ def solve(
             run.status = "stopped"
         if run.status or len(history) >= max_iterations:
             break
-    run.accuracy = min(run.accuracy, 1e-2 * tolerance)
+    run.accuracy, run.inner_iterations = min(run.accuracy, 1e-2 * tolerance * run.gamma), INNER_ITERATIONS
     run.penalty(x)
     lower, penalised = run.lower, run.penalised
     is_solved = max(lower.residual, penalised.residual) <= tolerance
