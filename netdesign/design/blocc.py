@@ -21,7 +21,7 @@ E=lambda k,d: float(os.environ.get(k,d))
 INNER_STEPS = {"csr": int(E("IN",10)), "routes": 1}
 STEP = {"csr": E("ST",.3), "routes": E("ST",.4)}  # a capacity's relative change, per unit of difference in price
 OUTER_SECONDS = 1.3e-4  # Python's share of a step
-STEPS_PER_START = 4000
+STEPS_PER_START = 200  # times the square root of the number of arcs
 FIRST_GAMMAS = (1.0, 0.5, 2.0, 0.25)  # in mean fares, one per start in turn
 LAST_GAMMA = E("LG",100.0)
 
@@ -102,7 +102,8 @@ def search_by_blocc(
     network: Network, effort: Effort, seconds: float, rng: np.random.Generator, solver: Solver, gamma: float | None
 ) -> list[Candidate]:
     """Several starts around the capacities that serve everyone. A `gamma` is held fixed."""
-    waves = max(1, int(seconds / (STEPS_PER_START * outer_step_seconds(network, solver))))
+    steps = STEPS_PER_START * np.sqrt(len(network.time))
+    waves = max(1, int(seconds / (steps * outer_step_seconds(network, solver))))
     everyone = network.group_peak(network.free_flow.load)
     found: list[Candidate] = []
     end = effort.remaining - seconds

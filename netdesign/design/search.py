@@ -36,12 +36,12 @@ def _in_vehicles(network: Network) -> bool:
 
 def usual_seconds(network: Network, method: Method) -> float:
     """The modelled length of a run without a time limit. It grows more slowly than the scenario."""
-    seconds = float(min(1.15 * (network.round_seconds / 7e-6) ** 0.57, 1.7e5 * network.round_seconds, 240.0))
+    seconds = float(min(0.62 * (network.round_seconds / 7e-6) ** 0.66, 1e5 * network.round_seconds, 240.0))
     if method == "blocc":
-        return max(seconds, min(5 * seconds, 10.0))
+        return max(seconds, min(8 * seconds, 9.0))
     if prices_give_plans(network) and not _in_vehicles(network) and network.limits.spare_budget == np.inf:
         return seconds * (1.0 if network.top_price == np.inf else 1.5)
-    return max(1.3 * seconds, min(9 * seconds, 11.0))
+    return max(1.3 * seconds, min(16 * seconds, 11.0))
 
 
 def scoring_seconds(network: Network) -> float:

@@ -1,0 +1,38 @@
+import os
+import sys
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+import netdesign
+from netdesign.cli.main import run
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch, tmp_path):
+    """No test may find the paper's data in a cache, or reach for it anywhere but on loopback."""
+    monkeypatch.setenv("NETDESIGN_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("NETDESIGN_PAPER_DATA", str(tmp_path / "no-checkout"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    def call(*arguments, expect=0):
+        monkeypatch.setattr(sys, "argv", ["netdesign", *map(os.fspath, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            run()
+        out, err = capsys.readouterr()
+        assert ended.value.code == expect, err
+        return SimpleNamespace(out=out, err=err)
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def seville():
+    return netdesign.solve(netdesign.load("seville"))

@@ -1,0 +1,55 @@
+import cvxpy as cp
+import numpy as np
+import pytest
+from builders import random_scenario
+from city import generate
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.special import expit
+
+from netdesign.bilevel.separable import SeparableSolver
+from netdesign.kernels.saddle import Terms
+from netdesign.model.network import compile_network
+
+
+def test_the_csr_kernel_converges_linearly_under_theorem_4():
+    rng = np.random.default_rng(0)
+    matrix, curvature, linear = rng.normal(size=(8, 20)), rng.uniform(1, 3, 20), rng.normal(size=20)
+    terms = Terms(linear, curvature, np.zeros(20), np.full(20, -np.inf), np.full(20, np.inf))
+    solver = SeparableSolver(sparse.csr_array(matrix), terms, np.ones(8, bool))
+    solver.bound[:] = rng.normal(size=8)
+    kkt = np.block([[np.diag(curvature), matrix.T], [matrix, np.zeros((8, 8))]])
+    exact, errors = np.linalg.solve(kkt, np.concatenate([-linear, solver.bound])), []
+    for _ in range(6):
+        solver.advance(50)
+        errors.append(np.linalg.norm(np.concatenate([solver.point.y, solver.point.multiplier]) - exact))
+    gains = -np.diff(np.log10(errors))
+    assert gains.min() > 0.5 and gains.max() < 2 * gains.min()
+
+
+@given(st.integers(0, 10**6))
+def test_the_csr_kernel_agrees_with_clarabel(seed):
+    rng = np.random.default_rng(seed)
+    matrix, curved, equality = rng.normal(size=(4, 9)), np.arange(9) < 4, np.arange(4) < 1
+    terms = Terms(rng.normal(size=9), rng.uniform(0.5, 2, 9), curved * rng.uniform(0.5, 2, 9), np.where(curved, 0, -1.0), np.ones(9))
+    solver = SeparableSolver(sparse.csr_array(matrix), terms, equality)
+    solver.bound[:] = matrix @ rng.uniform(0.2, 0.8, 9)
+    solver.solve(1e-9, 100_000)
+    y = cp.Variable(9, bounds=[terms.lower, terms.upper])
+    objective = terms.linear @ y + terms.quadratic @ y**2 / 2 - terms.entropy[:4] @ (cp.entr(y[:4]) + cp.entr(1 - y[:4]))
+    cp.Problem(cp.Minimize(objective), [matrix[:1] @ y == solver.bound[:1], matrix[1:] @ y <= solver.bound[1:]]).solve(cp.CLARABEL)
+    assert solver.point.y == pytest.approx(y.value, abs=3e-4)
+
+
+@given(st.integers(0, 10**6), st.booleans())
+def test_a_round_agrees_with_scipy(seed, is_city):
+    network = compile_network(generate(9, 40, seed) if is_city else random_scenario(seed))
+    rng, topology = np.random.default_rng(seed), network.topology
+    cost = rng.choice([0, 1, 1, 1, 1, 1, 1, np.inf], topology.link_count) * rng.uniform(0.1, 1, topology.link_count)
+    loading, on_arcs = network.load(topology.on_arcs(cost)), topology.on_arcs(cost)
+    assert loading.pair_cost == pytest.approx(topology.shortest(cost))
+    assert loading.riders == pytest.approx(network.volume * expit(network.appeal - loading.pair_cost))
+    is_open, is_served = np.isfinite(on_arcs), np.isfinite(loading.pair_cost)
+    assert not loading.load[~is_open].any()
+    assert loading.load[is_open] @ on_arcs[is_open] == pytest.approx(loading.riders[is_served] @ loading.pair_cost[is_served])
