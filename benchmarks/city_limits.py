@@ -16,7 +16,14 @@ def rows(cities, seconds, gains):
             designed = netdesign.solve(limited, time_limit=seconds, sensitivity=False)
             gains.append(designed.utility - projected.utility)
             scored = (f"{result.utility:,.0f} ± {result.utility_error:,.0f}" for result in (projected, designed))
-            yield name, label, f"{free.utility:,.0f}", *scored, f"{gains[-1]:+,.0f}", f"{designed.summary['seconds']:.0f}"
+            yield (
+                name,
+                label,
+                f"{free.utility:,.0f}",
+                *scored,
+                f"{gains[-1]:+,.0f}",
+                f"{designed.summary['seconds']:.0f}",
+            )
 
 
 if __name__ == "__main__":

@@ -15,7 +15,9 @@ DOCS = Path(__file__).parents[1] / "docs"
 def options(description, **extra):
     """`extra` maps an option's name to its default and its help."""
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--cities", type=Path, help="a folder of the city scenarios; without it their rows are left out")
+    parser.add_argument(
+        "--cities", type=Path, help="a folder of the city scenarios; without it their rows are left out"
+    )
     parser.add_argument("--write", action="store_true", help="put the tables into docs/benchmarks.md")
     for name, (default, text) in extra.items():
         parser.add_argument(f"--{name}", type=type(default), default=default, help=text)
@@ -54,7 +56,9 @@ def publish(name, header, rows, write):
         print(lines[-1], flush=True)
     if write:
         page, marked = DOCS / "benchmarks.md", f"<!-- {name} -->\n" + "\n".join(lines) + f"\n<!-- /{name} -->"
-        text, found = re.subn(f"<!-- {name} -->.*?<!-- /{name} -->", lambda _: marked, page.read_text("utf-8"), flags=re.S)
+        text, found = re.subn(
+            f"<!-- {name} -->.*?<!-- /{name} -->", lambda _: marked, page.read_text("utf-8"), flags=re.S
+        )
         if not found:
             raise SystemExit(f"{page} has no place for the table {name}.")
         page.write_text(text, "utf-8")

@@ -39,13 +39,17 @@ def score(scenario, capacity):
         def matrix(rows, values, height):
             return sparse.csr_array((values * np.ones(len(rows)), (rows, np.arange(len(rows)))), (height, len(rows)))
 
-        arriving = matrix(commodity * count + head[arcs], 1, count**2) - matrix(commodity * count + tail[arcs], 1, count**2)
+        arriving = matrix(commodity * count + head[arcs], 1, count**2) - matrix(
+            commodity * count + tail[arcs], 1, count**2
+        )
         ending = matrix((origin * count + destination)[served], weight, count**2)
         balanced = np.unique(commodity * count + head[arcs])  # the origin's own row would be redundant
         limited = np.isfinite(capacity[link])
         appeal = choice["time_sensitivity"] * pairs["alt_time"] - choice["fare_sensitivity"] * pairs["fare"]
         time = choice["time_sensitivity"] * links["travel_time"].to_numpy()[link[arcs]]
-        benefit = cp.multiply(appeal.to_numpy()[served] + choice["constant"], share) + cp.entr(share) + cp.entr(1 - share)
+        benefit = (
+            cp.multiply(appeal.to_numpy()[served] + choice["constant"], share) + cp.entr(share) + cp.entr(1 - share)
+        )
         rows = [arriving[balanced] @ flow == ending[balanced] @ share]
         rows += [matrix(arcs, 1, len(link))[limited] @ flow <= capacity[link][limited] / unit] if limited.any() else []
         program = cp.Problem(cp.Minimize(time @ flow - weight @ benefit), rows)

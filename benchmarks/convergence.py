@@ -29,10 +29,18 @@ def gamma_rows():
 def inner_rows():
     runs = (quadratic(), "accelerated"), (quadratic(), "single-loop"), (quadratic(curvature=True), "single-loop")
     for tolerance in (1e-2, 1e-4, 1e-6, 1e-8, 1e-10):
-        yield f"{tolerance:.0e}", *(solve_lower(*case, inner=inner, tolerance=tolerance).iterations for case, inner in runs)
+        yield (
+            f"{tolerance:.0e}",
+            *(solve_lower(*case, inner=inner, tolerance=tolerance).iterations for case, inner in runs),
+        )
 
 
 if __name__ == "__main__":
     write = options(__doc__).write
     publish("gamma", ["γ", "Distance from y_F to y_g, Yezza1996Ex41", "On the disc"], gamma_rows(), write)
-    publish("inner", ["KKT residual", "Accelerated, steps in y", "Single loop", "Single loop on the CSR kernel"], inner_rows(), write)
+    publish(
+        "inner",
+        ["KKT residual", "Accelerated, steps in y", "Single loop", "Single loop on the CSR kernel"],
+        inner_rows(),
+        write,
+    )

@@ -35,7 +35,11 @@ def design(scenario):
     """Ipopt's iterates as (seconds, capacities), from serving everyone. Building the model is not timed."""
     links, pairs, position = scenario.links, scenario.demand, pd.Index(scenario.nodes["node_id"]).get_indexer
     theta, n, size = scenario.settings["choice"]["time_sensitivity"], len(scenario.nodes), len(links)
-    tail, head, minutes = position(links["from_node_id"]), position(links["to_node_id"]), links["travel_time"].to_numpy()
+    tail, head, minutes = (
+        position(links["from_node_id"]),
+        position(links["to_node_id"]),
+        links["travel_time"].to_numpy(),
+    )
     origin, destination = position(pairs["o_zone_id"]), position(pairs["d_zone_id"])
     incidence = casadi.DM(sparse.csc_matrix(np.eye(n)[:, head] - np.eye(n)[:, tail]))
 

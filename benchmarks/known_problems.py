@@ -8,7 +8,9 @@ from netdesign.bilevel import Box, Constraints, Objective, Problem
 def affine(of_x, of_y, constant, **options):
     """The rows of_x @ x + of_y @ y + constant <= 0."""
     of_x, of_y = np.array(of_x, dtype=float), np.array(of_y, dtype=float)
-    return Constraints(lambda x, y: of_x @ x + of_y @ y + constant, lambda x, y: of_x, lambda x, y: of_y, affine=True, **options)
+    return Constraints(
+        lambda x, y: of_x @ x + of_y @ y + constant, lambda x, y: of_x, lambda x, y: of_y, affine=True, **options
+    )
 
 
 clark_westerberg = Problem(

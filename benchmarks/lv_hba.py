@@ -22,7 +22,9 @@ class Steps:
 def _joint_projection(problem, of_x, of_y, constant, equality):
     """Onto the feasible (x, y), by OSQP: factorised once, and warm-started at each step."""
     boxes = (problem.project_x, of_x.shape[1]), (problem.project_y, of_y.shape[1])
-    lower, upper = (np.concatenate([np.ones(size) * getattr(box, end) for box, size in boxes]) for end in ("lower", "upper"))
+    lower, upper = (
+        np.concatenate([np.ones(size) * getattr(box, end) for box, size in boxes]) for end in ("lower", "upper")
+    )
     identity, program = sparse.identity(len(lower), format="csc"), osqp.OSQP()
     rows = sparse.csc_matrix(sparse.vstack([sparse.hstack([of_x, of_y]), identity]))
     rows.indices, rows.indptr = rows.indices.astype(np.int32), rows.indptr.astype(np.int32)

@@ -54,7 +54,10 @@ def kernel_row(form):
 def round_row(scenario):
     network = compile_network(scenario)
     topology, ours = network.topology, timed(lambda: network.load(network.time), 20)[1]
-    graph, origins = cheapest_arcs(topology.tail, topology.head, network.time, topology.node_count), np.unique(topology.origin)
+    graph, origins = (
+        cheapest_arcs(topology.tail, topology.head, network.time, topology.node_count),
+        np.unique(topology.origin),
+    )
     peer = timed(lambda: dijkstra(graph, indices=origins, return_predecessors=True), 5)[1]
     label = "Shortest paths and loading on chicago-sketch, against scipy's dijkstra alone, one core each"
     return label, f"{1000 * ours:.1f} ms against {1000 * peer:.1f}: {peer / ours:.0f} times", "4 times"
@@ -81,8 +84,14 @@ def rows(cities, extract):
     if extract:
         import osmnx
 
-        peer, ours = (timed(lambda read=read: read(extract))[1] for read in (osmnx.graph_from_xml, netdesign.import_osm))
-        yield f"Importing {Path(extract).name}, against OSMnx's parsing alone", f"{ours:.1f} s against {peer:.1f}", "5 s more"
+        peer, ours = (
+            timed(lambda read=read: read(extract))[1] for read in (osmnx.graph_from_xml, netdesign.import_osm)
+        )
+        yield (
+            f"Importing {Path(extract).name}, against OSMnx's parsing alone",
+            f"{ours:.1f} s against {peer:.1f}",
+            "5 s more",
+        )
 
 
 if __name__ == "__main__":

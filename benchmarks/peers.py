@@ -14,7 +14,9 @@ def design_rows(curves):
     for name in ("paper-3node", "paper-9node", "paper-seville"):
         scenario = netdesign.load(name)
         iterates = kkt.design(scenario)
-        ours, blocc = (netdesign.solve(scenario, method=method, sensitivity=False).summary for method in ("auto", "blocc"))
+        ours, blocc = (
+            netdesign.solve(scenario, method=method, sensitivity=False).summary for method in ("auto", "blocc")
+        )
         sampled = [iterates[i] for i in np.unique(np.geomspace(1, len(iterates), 60).round().astype(int)) - 1]
         scored = [(seconds, netdesign.evaluate(scenario, plan, sensitivity=False).utility) for seconds, plan in sampled]
         seconds, utility = scored[-1]
@@ -30,7 +32,9 @@ def design_rows(curves):
 def scoring_rows(cities):
     for name, with_clarabel in (("anaheim", True), ("mumford3", True), ("chicago-sketch", False)):
         if scenario := load(name, cities):
-            plan = pd.read_csv(cities / name / "tight-plan.csv", dtype={"link_id": str}).set_index("link_id")["capacity"]
+            plan = pd.read_csv(cities / name / "tight-plan.csv", dtype={"link_id": str}).set_index("link_id")[
+                "capacity"
+            ]
             ours = netdesign.evaluate(scenario, plan, sensitivity=False).summary
             peer = ("not run", "", "", "")
             if with_clarabel:
@@ -53,9 +57,25 @@ def plot(curves, path):
 
 if __name__ == "__main__":
     given, curves = options(__doc__), {}
-    header = ["Scenario", "Our utility", "Our s", "Ipopt's utility", "Ipopt's s", "Ratio of times", "We pass its utility at, s"]
+    header = [
+        "Scenario",
+        "Our utility",
+        "Our s",
+        "Ipopt's utility",
+        "Ipopt's s",
+        "Ratio of times",
+        "We pass its utility at, s",
+    ]
     publish("ipopt", header, design_rows(curves), given.write)
     plot(curves, DOCS / "utility-against-time.png" if given.write else "utility-against-time.png")
     if given.cities:
-        header = ["Tight plan of", "Our utility", "Our s", "Clarabel's", "Clarabel's s", "Ratio of times", "Difference / revenue"]
+        header = [
+            "Tight plan of",
+            "Our utility",
+            "Our s",
+            "Clarabel's",
+            "Clarabel's s",
+            "Ratio of times",
+            "Difference / revenue",
+        ]
         publish("clarabel", header, scoring_rows(given.cities), given.write)

@@ -27,5 +27,15 @@ def measure(side, zones):
 
 
 if __name__ == "__main__":
-    header = ["Links", "Zones", "Pairs", "Work / Chicago's", "Round, ms", "Run, s", "Peak MB", "Over serving everyone", "Error / revenue"]
+    header = [
+        "Links",
+        "Zones",
+        "Pairs",
+        "Work / Chicago's",
+        "Round, ms",
+        "Run, s",
+        "Peak MB",
+        "Over serving everyone",
+        "Error / revenue",
+    ]
     publish("scaling", header, (isolated(measure, *size) for size in SIZES), options(__doc__).write)

@@ -18,14 +18,24 @@ import svm
 
 LV_HBA_STEPS = lv_hba.Steps(proximal=10, eta=0.001, alpha=0.01, beta=0.02, penalty=1, growth=0.5)
 PUBLISHED = {
-    "diabetes": {"BLOCC, paper's form": "0.767 ± 0.039, 1.7 s", "LV-HBA": "0.765 ± 0.039, 2.9 s", "GAM": "0.721 ± 0.047, 8.8 s"},
-    "fourclass": {"BLOCC, paper's form": "0.761 ± 0.014, 1.9 s", "LV-HBA": "0.748 ± 0.060, 2.4 s", "GAM": "0.715 ± 0.056, 13.5 s"},
+    "diabetes": {
+        "BLOCC, paper's form": "0.767 ± 0.039, 1.7 s",
+        "LV-HBA": "0.765 ± 0.039, 2.9 s",
+        "GAM": "0.721 ± 0.047, 8.8 s",
+    },
+    "fourclass": {
+        "BLOCC, paper's form": "0.761 ± 0.014, 1.9 s",
+        "LV-HBA": "0.748 ± 0.060, 2.4 s",
+        "GAM": "0.715 ± 0.056, 13.5 s",
+    },
 }
 
 
 def by_lv_hba(training, validation, seed):
     start, losses = np.random.default_rng(seed).uniform(1, 5, len(training)), []
-    steps = lv_hba.iterates(svm.problem(training, validation, "paper"), start, np.zeros(training.shape[1]), LV_HBA_STEPS)
+    steps = lv_hba.iterates(
+        svm.problem(training, validation, "paper"), start, np.zeros(training.shape[1]), LV_HBA_STEPS
+    )
     for _, y in itertools.islice(steps, svm.MOST_STEPS):
         losses.append(np.exp(1 - validation @ y).sum())
         if svm.settled(losses):
@@ -65,4 +75,9 @@ def rows(count):
 
 if __name__ == "__main__":
     given = options(__doc__, splits=(50, "how many random splits"))
-    publish("table2", ["Data", "Method", "Accuracy of y_g", "Accuracy of y_F", "Seconds", "Published"], rows(given.splits), given.write)
+    publish(
+        "table2",
+        ["Data", "Method", "Accuracy of y_g", "Accuracy of y_F", "Seconds", "Published"],
+        rows(given.splits),
+        given.write,
+    )

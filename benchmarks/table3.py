@@ -33,9 +33,15 @@ def paper_form(scenario):
 
     problem = Problem(
         Objective(lambda x, y: cost @ x - fares @ y, lambda x, y: cost, lambda x, y: -fares),
-        Objective(passengers, lambda x, y: 0 * x, lambda x, y: linear + np.pad(volume * logit(y[:pairs]), (0, size - pairs))),
+        Objective(
+            passengers, lambda x, y: 0 * x, lambda x, y: linear + np.pad(volume * logit(y[:pairs]), (0, size - pairs))
+        ),
         Constraints(
-            lambda x, y: of_x @ x + of_y @ y, lambda x, y: of_x, lambda x, y: of_y, equality=np.arange(rows) >= len(cost), affine=True
+            lambda x, y: of_x @ x + of_y @ y,
+            lambda x, y: of_x,
+            lambda x, y: of_y,
+            equality=np.arange(rows) >= len(cost),
+            affine=True,
         ),
         project_x=Box(0),
         project_y=Box(np.where(is_share, 2e-4, 0), np.where(is_share, 0.98, 1)),
@@ -55,7 +61,11 @@ def by_lv_hba(scenario, cap):
 def rows(cap):
     scenarios = [netdesign.load(name) for name in NETWORKS]
     runs = {f"BLOCC on CSR, γ = {gamma}": {"solver": "csr", "gamma": gamma} for gamma in (2, 3, 4)}
-    runs |= {"BLOCC on CSR, rising γ": {"solver": "csr"}, "BLOCC on routes, rising γ": {"solver": "routes"}, "The default": {}}
+    runs |= {
+        "BLOCC on CSR, rising γ": {"solver": "csr"},
+        "BLOCC on routes, rising γ": {"solver": "routes"},
+        "The default": {},
+    }
     for label, chosen in runs.items():
         results = [netdesign.solve(scenario, sensitivity=False, **chosen) for scenario in scenarios]
         yield label, *(f"{result.utility:.3f} in {result.summary['seconds']:.1f} s" for result in results)

@@ -88,7 +88,13 @@ def experiment(path, splits, form):
         scores.append([accuracy(training, test, classifier) for classifier in tune(training, validation, form, seed)])
     (lower, penalised), deviation = np.mean(scores, axis=0), np.std(scores, axis=0)[0]
     figures = {"accuracy": lower, "accuracy_std": deviation, "accuracy_y_F": penalised}
-    return {"file": path.name, "form": form, "splits": splits, **figures, "seconds": (time.perf_counter() - started) / splits}
+    return {
+        "file": path.name,
+        "form": form,
+        "splits": splits,
+        **figures,
+        "seconds": (time.perf_counter() - started) / splits,
+    }
 
 
 def main():

@@ -18,7 +18,9 @@ def wave(x, y):
 PROBLEM = Problem(
     f=Objective(
         value=lambda x, y: wave(x, y) + np.log((4 * x - 2) ** 2 + 1) / 2,
-        grad_x=lambda x, y: wave(x, y) * 6 * np.sin(6 * x) / (2 + np.cos(6 * x)) + (16 * x - 8) / ((4 * x - 2) ** 2 + 1),
+        grad_x=lambda x, y: (
+            wave(x, y) * 6 * np.sin(6 * x) / (2 + np.cos(6 * x)) + (16 * x - 8) / ((4 * x - 2) ** 2 + 1)
+        ),
         grad_y=lambda x, y: -wave(x, y),
     ),
     g=Objective(lambda x, y: (y - 2 * x) ** 2, lambda x, y: -4 * (y - 2 * x), lambda x, y: 2 * (y - 2 * x)),

@@ -42,17 +42,24 @@ def random_scenario(seed, with_limits=False):
     """A ring with chords, parallel and undirected links, zero times and a centroid."""
     rng = np.random.default_rng(seed)
     size = int(rng.integers(3, 8))
-    ends = [(node, (node + 1) % size) for node in range(size)] + [rng.choice(size, 2, replace=False) for _ in range(2 * size)]
+    ends = [(node, (node + 1) % size) for node in range(size)] + [
+        rng.choice(size, 2, replace=False) for _ in range(2 * size)
+    ]
     links = []
     for start, end in ends:
         more = {"directed": bool(rng.random() < 0.8)}
         if with_limits:
-            more |= {"existing_capacity": rng.choice([0, 0, 0, 5, 10]), "max_capacity": rng.choice([np.inf, np.inf, 20, 32])}
+            more |= {
+                "existing_capacity": rng.choice([0, 0, 0, 5, 10]),
+                "max_capacity": rng.choice([np.inf, np.inf, 20, 32]),
+            }
         links.append((int(start), int(end), rng.uniform(1, 6) * (rng.random() < 0.9), rng.uniform(0.1, 1), more))
     pairs = [(a, b) for a in range(size) for b in range(size) if a != b and (b == a + 1 or rng.random() < 0.6)]
     demand = [(a, b, rng.uniform(1, 40), rng.uniform(0.3, 3), rng.uniform(3, 14)) for a, b in pairs]
     choice = {"fare_sensitivity": rng.uniform(0, 0.3), "constant": rng.normal(0, 0.5)}
-    return scenario_of(links, demand, {0: {"node_type": "centroid"}}, choice=choice, objective={"rider_value": rng.uniform(0, 0.5)})
+    return scenario_of(
+        links, demand, {0: {"node_type": "centroid"}}, choice=choice, objective={"rider_value": rng.uniform(0, 0.5)}
+    )
 
 
 def random_capacities(scenario, seed):
@@ -79,10 +86,17 @@ def osm_xml(nodes, ways):
 
 def town(side=6):
     """The nodes and ways of a grid of named streets, about 500 m apart."""
-    nodes = {100 + side * row + column: (-6 + 0.006 * column, 37.38 + 0.0045 * row) for row in range(side) for column in range(side)}
+    nodes = {
+        100 + side * row + column: (-6 + 0.006 * column, 37.38 + 0.0045 * row)
+        for row in range(side)
+        for column in range(side)
+    }
     ids = np.array(list(nodes)).reshape(side, side).tolist()
     ways = [(row, {"highway": "residential", "name": f"Calle {number}"}) for number, row in enumerate(ids)]
-    ways += [(list(column), {"highway": "primary", "name": f"Avenida {n}", "maxspeed": "50"}) for n, column in enumerate(zip(*ids, strict=True))]
+    ways += [
+        (list(column), {"highway": "primary", "name": f"Avenida {n}", "maxspeed": "50"})
+        for n, column in enumerate(zip(*ids, strict=True))
+    ]
     return nodes, ways
 
 

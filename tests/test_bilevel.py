@@ -21,17 +21,31 @@ def test_known_optima(name, inner):
     assert max(check_gradients(problem, 1.7, np.full(size, 0.9)).values()) < 1e-6
     starts = np.linspace(problem.project_x.lower, problem.project_x.upper, 5)[1:4]
     best = min((solve(problem, start, np.zeros(size), inner=inner) for start in starts), key=lambda found: found.value)
-    assert (best.x[0], best.value, best.status) == (pytest.approx(x, abs=1e-3), pytest.approx(value, abs=1e-3), "converged")
+    assert (best.x[0], best.value, best.status) == (
+        pytest.approx(x, abs=1e-3),
+        pytest.approx(value, abs=1e-3),
+        "converged",
+    )
 
 
 @given(st.integers(0, 10**6), st.sampled_from(["accelerated", "single-loop", "kernel"]), st.booleans())
 def test_the_lower_level_agrees_with_clarabel(seed, inner, is_sparse):
     rng = np.random.default_rng(seed)
-    weight, centre, of_x, of_y = rng.uniform(0.5, 5, 6), rng.normal(size=6), rng.normal(size=(4, 2)), rng.normal(size=(4, 6))
+    weight, centre, of_x, of_y = (
+        rng.uniform(0.5, 5, 6),
+        rng.normal(size=6),
+        rng.normal(size=(4, 2)),
+        rng.normal(size=(4, 6)),
+    )
     x, matrix = rng.normal(size=2), sparse.csr_matrix if is_sparse else np.array
     constant = -of_x @ x - of_y @ rng.uniform(-0.5, 0.5, 6)
     curvature = weight if inner == "kernel" else None
-    g = Objective(lambda x, y: weight @ (y - centre) ** 2 / 2, lambda x, y: 0 * x, lambda x, y: weight * (y - centre), curvature=curvature)
+    g = Objective(
+        lambda x, y: weight @ (y - centre) ** 2 / 2,
+        lambda x, y: 0 * x,
+        lambda x, y: weight * (y - centre),
+        curvature=curvature,
+    )
     rows = lambda x, y: of_x @ x + of_y @ y + constant  # noqa: E731
     h = Constraints(rows, lambda x, y: matrix(of_x), lambda x, y: matrix(of_y), equality=np.arange(4) == 0, affine=True)
     found = solve_lower(Problem(g, g, h, project_y=Box(-1, 1)), x, np.zeros(6), inner=inner.replace("kernel", "auto"))
@@ -80,7 +94,11 @@ def test_an_infeasible_lower_level(inner):
 @pytest.mark.parametrize(
     ("changes", "error", "message"),
     [
-        ({"f": replace(SQUARE, grad_y=lambda x, y: y[:1])}, InputError, r"f.grad_y returned the shape \(1,\). It must be \(2,\)"),
+        (
+            {"f": replace(SQUARE, grad_y=lambda x, y: y[:1])},
+            InputError,
+            r"f.grad_y returned the shape \(1,\). It must be \(2,\)",
+        ),
         ({"f": replace(SQUARE, value=lambda x, y: None)}, InputError, "f.value returned None"),
         ({"g": replace(SQUARE, grad_x=lambda x, y: x * np.nan)}, SolverError, "g.grad_x returned NaN"),
         ({"h": replace(disc.h, jac_y=lambda x, y: np.eye(2))}, InputError, "h.jac_y returned the shape"),

@@ -20,7 +20,12 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize(
-    ("name", "sizes"), [("paper-3node", (3, 6, 6, 48, 24)), ("nine-node", (9, 30, 72, 2262, 678)), ("seville", (24, 88, 552, 49_216, 13_336))]
+    ("name", "sizes"),
+    [
+        ("paper-3node", (3, 6, 6, 48, 24)),
+        ("nine-node", (9, 30, 72, 2262, 678)),
+        ("seville", (24, 88, 552, 49_216, 13_336)),
+    ],
 )
 def test_the_published_sizes(cli, name, sizes):
     found = json.loads(cli("check", name, "--json").out)
@@ -34,10 +39,21 @@ def test_the_script_makes_the_shipped_scenarios(tmp_path):
 
 
 def test_the_wheel_runs_from_any_folder(tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
+        cwd=ROOT,
+        check=True,
+        capture_output=True,
+    )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     code = "import netdesign as n; n.evaluate(n.load('seville'), [9] * 88).save('out'); print(n.__file__)"
-    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | {"PYTHONPATH": "site"}, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": "site"},
+        capture_output=True,
+        text=True,
+    )
     assert str(tmp_path / "site") in done.stdout, done.stderr
     assert "Plaza Nueva" in (tmp_path / "out" / "report.html").read_text("utf-8")
 
@@ -55,12 +71,23 @@ def matlab(name, values):
 def look_alikes(monkeypatch):
     """Files of our own in the form of the authors', and their hashes."""
     nine = "distance(1,2) = 0.5;\n% distance(1, 3) = 9;\ndistance(2, 3) = 0.75; distance(4, 4) = 0;\n% map_x = [1,2,3,4,5,6,7,8,9];\n% map_y = [0,0,0,0,0,0,0,0,1];\n"
-    nine += matlab("demand", np.ones((24, 24))) + "".join(matlab(name, k * np.arange(81).reshape(9, 9)) for k, name in enumerate(["c", "u", "m", "demand"], 1))
-    seville = "candidates = {\n" + "".join(f"[{station + 1}];\n" for station in range(1, 24)) + "[1];\n};\n" + matlab("demand", np.full((24, 24), 400))
+    nine += matlab("demand", np.ones((24, 24))) + "".join(
+        matlab(name, k * np.arange(81).reshape(9, 9)) for k, name in enumerate(["c", "u", "m", "demand"], 1)
+    )
+    seville = (
+        "candidates = {\n"
+        + "".join(f"[{station + 1}];\n" for station in range(1, 24))
+        + "[1];\n};\n"
+        + matlab("demand", np.full((24, 24), 400))
+    )
     sheet = io.BytesIO()
-    pd.DataFrame([(0, 0, 0.0, 0, 0, 0, 0.01 * row) for row in range(24)]).assign(name="x").to_excel(sheet, header=False, index=False)
+    pd.DataFrame([(0, 0, 0.0, 0, 0, 0, 0.01 * row) for row in range(24)]).assign(name="x").to_excel(
+        sheet, header=False, index=False
+    )
     files = {authors.NINE_NODE: nine.encode(), authors.SEVILLE: seville.encode(), authors.COORDINATES: sheet.getvalue()}
-    monkeypatch.setattr(authors, "SHA256", {name: hashlib.sha256(content).hexdigest() for name, content in files.items()})
+    monkeypatch.setattr(
+        authors, "SHA256", {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    )
     return files
 
 
@@ -69,7 +96,12 @@ def test_the_papers_files_are_downloaded_once(look_alikes, monkeypatch):
         monkeypatch.setenv("NETDESIGN_PAPER_DATA", address)
         nine, _, seville = (netdesign.load(name) for name in ("paper-9node", "paper-9node", "paper-seville"))
     assert len(asked) == 3
-    assert nine.links[["travel_time", "capacity_cost"]].to_numpy().tolist() == [[0.5, 1], [0.5, 9], [0.75, 11], [0.75, 19]]
+    assert nine.links[["travel_time", "capacity_cost"]].to_numpy().tolist() == [
+        [0.5, 1],
+        [0.5, 9],
+        [0.75, 11],
+        [0.75, 19],
+    ]
     assert nine.demand.loc[0, ["alt_time", "fare", "volume"]].tolist() == pytest.approx([2, 3, 0.4])
     assert seville.links["travel_time"].tolist() == pytest.approx([2 * 1.11195] * 46, rel=1e-5)
     assert set(seville.demand["volume"]) == {2}
@@ -104,7 +136,11 @@ def test_init_copies_a_scenario_and_keeps_what_is_there(tmp_path, cli):
     cli("init", tmp_path / "mine", "--from", "paper-3node")
     assert netdesign.load(tmp_path / "mine").demand.equals(netdesign.load("paper-3node").demand)
     before = contents(tmp_path)
-    assert "already has" in cli("init", tmp_path / "mine", expect=2).err + cli("init", tmp_path / "mine", "--from", "seville", expect=2).err
+    assert (
+        "already has"
+        in cli("init", tmp_path / "mine", expect=2).err
+        + cli("init", tmp_path / "mine", "--from", "seville", expect=2).err
+    )
     assert contents(tmp_path) == before
     shutil.rmtree(tmp_path / "mine")
     assert "24 nodes" in cli("init", tmp_path / "mine").out

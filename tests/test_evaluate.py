@@ -63,13 +63,17 @@ def test_other_demands_and_a_loss():
     result = netdesign.evaluate(scenario_of(*ONE_LINK), [1000])
     assert result.utility == pytest.approx(200 * expit(1) - 500)
     others = result.summary["demand_sensitivity"]
-    assert [others[name]["utility"] for name in ("less", "more")] == pytest.approx([180 * expit(1) - 500, 220 * expit(1) - 500])
+    assert [others[name]["utility"] for name in ("less", "more")] == pytest.approx(
+        [180 * expit(1) - 500, 220 * expit(1) - 500]
+    )
 
 
 def test_fare_sensitivity_constant_and_rider_value():
     changes = {"choice": {"fare_sensitivity": 0.4, "constant": 0.3}, "objective": {"rider_value": 1.0}}
     result, riders = netdesign.evaluate(scenario_of(*ONE_LINK, **changes), [100]), 100 * expit(1 - 0.8 + 0.3)
-    assert (result.revenue, result.summary["rider_benefit"], result.utility) == pytest.approx((2 * riders, riders, 3 * riders - 50))
+    assert (result.revenue, result.summary["rider_benefit"], result.utility) == pytest.approx(
+        (2 * riders, riders, 3 * riders - 50)
+    )
 
 
 def test_the_empty_plan():
@@ -108,22 +112,38 @@ def test_no_route_passes_through_a_centroid():
 
 def test_travellers_use_any_node_of_their_zone():
     nodes = {"a": {"zone_id": "west"}, "b": {"zone_id": "west"}, "c": {"zone_id": "east"}}
-    scenario = scenario_of([("a", "c", 9, 0), ("b", "c", 2, 0)], [("west", "east", 10, 1, 2), ("west", "west", 3, 1, 2)], nodes)
+    scenario = scenario_of(
+        [("a", "c", 9, 0), ("b", "c", 2, 0)], [("west", "east", 10, 1, 2), ("west", "west", 3, 1, 2)], nodes
+    )
     result = netdesign.evaluate(scenario, [9, 9])
     assert result.routes[["volume", "links"]].to_numpy().tolist() == [[pytest.approx(5), "2"]]
-    assert result.summary["trips"] == pytest.approx({"read": 13, "riders": 5, "competing_mode": 5, "no_route": 0, "inside_zone": 3})
+    assert result.summary["trips"] == pytest.approx(
+        {"read": 13, "riders": 5, "competing_mode": 5, "no_route": 0, "inside_zone": 3}
+    )
 
 
 def test_capacities_in_any_form():
     scenario = scenario_of([("A", "B", 3, 1), ("B", "C", 5, 1)], [("A", "C", 100, 4, 9)])
-    forms = [[10, 20], np.array([10, 20]), {"2": 20, 1: 10}, pd.Series({2: 20, 1: 10}), pd.DataFrame({"Link ID": [2, 1], "capacity": [20, 10]})]
+    forms = [
+        [10, 20],
+        np.array([10, 20]),
+        {"2": 20, 1: 10},
+        pd.Series({2: 20, 1: 10}),
+        pd.DataFrame({"Link ID": [2, 1], "capacity": [20, 10]}),
+    ]
     assert [netdesign.evaluate(scenario, form).utility for form in forms] == pytest.approx([10] * 5, abs=1e-3)
     assert "not in the plan" in netdesign.evaluate(scenario, {1: 10}).summary["warnings"][0]
 
 
 @pytest.mark.parametrize(
     ("capacities", "message"),
-    [([1, 2], "2 values for 1 links"), ({7: 1}, "'7' is not a link"), ([-1], "negative"), ([np.nan], "empty"), ([np.inf], "without end")],
+    [
+        ([1, 2], "2 values for 1 links"),
+        ({7: 1}, "'7' is not a link"),
+        ([-1], "negative"),
+        ([np.nan], "empty"),
+        ([np.inf], "without end"),
+    ],
 )
 def test_bad_capacities(capacities, message):
     with pytest.raises(netdesign.InputError, match=message):

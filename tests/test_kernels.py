@@ -32,13 +32,23 @@ def test_the_csr_kernel_converges_linearly_under_theorem_4():
 def test_the_csr_kernel_agrees_with_clarabel(seed):
     rng = np.random.default_rng(seed)
     matrix, curved, equality = rng.normal(size=(4, 9)), np.arange(9) < 4, np.arange(4) < 1
-    terms = Terms(rng.normal(size=9), rng.uniform(0.5, 2, 9), curved * rng.uniform(0.5, 2, 9), np.where(curved, 0, -1.0), np.ones(9))
+    terms = Terms(
+        rng.normal(size=9),
+        rng.uniform(0.5, 2, 9),
+        curved * rng.uniform(0.5, 2, 9),
+        np.where(curved, 0, -1.0),
+        np.ones(9),
+    )
     solver = SeparableSolver(sparse.csr_array(matrix), terms, equality)
     solver.bound[:] = matrix @ rng.uniform(0.2, 0.8, 9)
     solver.solve(1e-9, 100_000)
     y = cp.Variable(9, bounds=[terms.lower, terms.upper])
-    objective = terms.linear @ y + terms.quadratic @ y**2 / 2 - terms.entropy[:4] @ (cp.entr(y[:4]) + cp.entr(1 - y[:4]))
-    cp.Problem(cp.Minimize(objective), [matrix[:1] @ y == solver.bound[:1], matrix[1:] @ y <= solver.bound[1:]]).solve(cp.CLARABEL)
+    objective = (
+        terms.linear @ y + terms.quadratic @ y**2 / 2 - terms.entropy[:4] @ (cp.entr(y[:4]) + cp.entr(1 - y[:4]))
+    )
+    cp.Problem(cp.Minimize(objective), [matrix[:1] @ y == solver.bound[:1], matrix[1:] @ y <= solver.bound[1:]]).solve(
+        cp.CLARABEL
+    )
     assert solver.point.y == pytest.approx(y.value, abs=3e-4)
 
 
@@ -52,4 +62,6 @@ def test_a_round_agrees_with_scipy(seed, is_city):
     assert loading.riders == pytest.approx(network.volume * expit(network.appeal - loading.pair_cost))
     is_open, is_served = np.isfinite(on_arcs), np.isfinite(loading.pair_cost)
     assert not loading.load[~is_open].any()
-    assert loading.load[is_open] @ on_arcs[is_open] == pytest.approx(loading.riders[is_served] @ loading.pair_cost[is_served])
+    assert loading.load[is_open] @ on_arcs[is_open] == pytest.approx(
+        loading.riders[is_served] @ loading.pair_cost[is_served]
+    )

@@ -13,25 +13,39 @@ from scipy.special import expit
 import netdesign
 
 TRIANGLE = [(0, 1, 2, 0.6), (1, 0, 2, 0.6), (1, 2, 3, 0.9), (2, 1, 3, 0.9), (0, 2, 4, 1.6)]
-TRIPS = [(0, 1, 40, 1.5, 4), (1, 0, 20, 1.0, 3), (0, 2, 50, 1.4, 8), (1, 2, 30, 2.0, 5), (2, 0, 25, 1.2, 9), (2, 1, 15, 1.6, 4)]
+TRIPS = [
+    (0, 1, 40, 1.5, 4),
+    (1, 0, 20, 1.0, 3),
+    (0, 2, 50, 1.4, 8),
+    (1, 2, 30, 2.0, 5),
+    (2, 0, 25, 1.2, 9),
+    (2, 1, 15, 1.6, 4),
+]
 
 
 @given(st.integers(0, 10**6))
 def test_the_projection_is_the_nearest_plan_within_the_limits(seed):
     rng = np.random.default_rng(seed)
-    links = [(a, b, 1, rng.uniform(0, 2), {"existing_capacity": rng.uniform(0, 3), "max_capacity": rng.uniform(5, 12)}) for a, b, *_ in TRIANGLE]
+    links = [
+        (a, b, 1, rng.uniform(0, 2), {"existing_capacity": rng.uniform(0, 3), "max_capacity": rng.uniform(5, 12)})
+        for a, b, *_ in TRIANGLE
+    ]
     scenario = scenario_of(links, TRIPS, limits={"two_way": True, "budget": rng.uniform(12, 30)})
     table, point, x = scenario.links, rng.normal(6, 6, 5), cp.Variable(5)
     existing, most, cost = (table[name].to_numpy() for name in ("existing_capacity", "max_capacity", "capacity_cost"))
     at = table["link_id"].tolist().index
     rows = [x >= existing, x <= most, cost @ (x - existing) <= scenario.settings["limits"]["budget"]]
-    cp.Problem(cp.Minimize(cp.sum_squares(x - point)), [*rows, x[at("1")] == x[at("2")], x[at("3")] == x[at("4")]]).solve(cp.CLARABEL)
+    cp.Problem(
+        cp.Minimize(cp.sum_squares(x - point)), [*rows, x[at("1")] == x[at("2")], x[at("3")] == x[at("4")]]
+    ).solve(cp.CLARABEL)
     assert scenario._limits.project_links(point) == pytest.approx(x.value, abs=1e-3)
 
 
 @pytest.mark.parametrize("chosen", list(itertools.product([False, True], repeat=4)))
 def test_every_plan_obeys_every_limit(chosen):
-    limits = dict(itertools.compress({"budget": 45.0, "two_way": True, "capacity_unit": 5.0, "max_delay": 12.0}.items(), chosen))
+    limits = dict(
+        itertools.compress({"budget": 45.0, "two_way": True, "capacity_unit": 5.0, "max_delay": 12.0}.items(), chosen)
+    )
     scenario = random_scenario(11, with_limits=True).with_settings({"limits": limits})
     result, links = netdesign.solve(scenario, time_limit=0.5), scenario.links
     plan = result.plan.query("direction == 'ab'").reset_index()
@@ -85,21 +99,35 @@ def test_existing_capacity_is_free_and_a_walk_has_no_limit(tmp_path):
 def test_evaluate_names_each_broken_limit():
     links = [("A", "B", 1, 1, {"max_capacity": 5}), ("B", "A", 1, 1), ("B", "C", 1, 1, {"existing_capacity": 2})]
     limits = {"budget": 3, "two_way": True, "capacity_unit": 4, "max_delay": 1}
-    broken = netdesign.evaluate(scenario_of(links, [("A", "B", 100, 3, 9)], limits=limits), [7, 4, 1]).summary["broken_limits"]
+    broken = netdesign.evaluate(scenario_of(links, [("A", "B", 100, 3, 9)], limits=limits), [7, 4, 1]).summary[
+        "broken_limits"
+    ]
     assert {line.partition(":")[0] for line in broken} == {*limits, "max_capacity", "existing_capacity"}
 
 
 @pytest.mark.parametrize(
     ("back", "limits", "named"),
-    [({"max_capacity": 5}, {}, "two_way, existing_capacity and max_capacity"), ({}, {"budget": 4}, "budget and two_way"), ({}, {"capacity_unit": 3}, "capacity_unit")],
+    [
+        ({"max_capacity": 5}, {}, "two_way, existing_capacity and max_capacity"),
+        ({}, {"budget": 4}, "budget and two_way"),
+        ({}, {"capacity_unit": 3}, "capacity_unit"),
+    ],
 )
 def test_contradictions_are_named(back, limits, named):
     with pytest.raises(netdesign.InputError, match=named):
-        scenario_of([("A", "B", 1, 1, {"existing_capacity": 10}), ("B", "A", 1, 1, back)], [("A", "B", 9, 1, 1)], limits=limits | {"two_way": True})
+        scenario_of(
+            [("A", "B", 1, 1, {"existing_capacity": 10}), ("B", "A", 1, 1, back)],
+            [("A", "B", 9, 1, 1)],
+            limits=limits | {"two_way": True},
+        )
 
 
-@pytest.mark.parametrize(("link", "limits", "named"), [({"max_capacity": 12}, {}, "max_capacity"), ({}, {"budget": 5}, "budget")])
+@pytest.mark.parametrize(
+    ("link", "limits", "named"), [({"max_capacity": 12}, {}, "max_capacity"), ({}, {"budget": 5}, "budget")]
+)
 def test_an_unattainable_delay_names_the_limit_in_its_way(link, limits, named):
-    scenario = scenario_of([("A", "B", 1, 1, {"existing_capacity": 10} | link)], [("A", "B", 100, 1, 5)], limits=limits | {"max_delay": 1})
+    scenario = scenario_of(
+        [("A", "B", 1, 1, {"existing_capacity": 10} | link)], [("A", "B", 100, 1, 5)], limits=limits | {"max_delay": 1}
+    )
     with pytest.raises(netdesign.InputError, match=f"max_delay = 1.*breaks {named}"):
         netdesign.solve(scenario, time_limit=0.3)

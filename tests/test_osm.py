@@ -17,7 +17,14 @@ from builders import osm_xml, serving, summary_of, town
 import netdesign
 
 LINE = {1: (-6, 37.4), 2: (-5.995, 37.401), 3: (-5.99, 37.4)}
-ZONES = pd.DataFrame({"zone_id": ["west", "east", "north"], "lon": [-6.001, -5.969, -5.988], "lat": [37.38, 37.385, 37.403], "population": [1000, 3000, 2000]})
+ZONES = pd.DataFrame(
+    {
+        "zone_id": ["west", "east", "north"],
+        "lon": [-6.001, -5.969, -5.988],
+        "lat": [37.38, 37.385, 37.403],
+        "population": [1000, 3000, 2000],
+    }
+)
 
 
 @pytest.fixture
@@ -35,7 +42,12 @@ def test_a_one_way_road_and_a_river_make_one_link(tmp_path):
     road = [1, 2, 3, 99], {"highway": "primary", "oneway": "yes", "name": "Calle Betis"}  # 99 is outside the extract
     scenario = imported(tmp_path, [road, ([3, 1], {"waterway": "river"}), ([1, 3], {"railway": "tram"})])
     (link,) = scenario.links.to_dict("records")
-    assert (link["from_node_id"], link["to_node_id"], link["name"], len(link["geometry"].coords)) == ("1", "3", "Calle Betis", 3)
+    assert (link["from_node_id"], link["to_node_id"], link["name"], len(link["geometry"].coords)) == (
+        "1",
+        "3",
+        "Calle Betis",
+        3,
+    )
     assert link["length"] == pytest.approx(0.911, abs=0.002)
     assert netdesign.solve(scenario).utility > 0
 
@@ -50,7 +62,9 @@ def test_trams_on_request(tmp_path):
 @pytest.mark.parametrize(("maxspeed", "kmh"), [("30 mph", 48.28), ("20", 20), ("50;30", 40), ("none", 40), ("0", 40)])
 def test_speeds(tmp_path, maxspeed, kmh):
     scenario = imported(tmp_path, [([1, 3], {"highway": "tertiary", "maxspeed": maxspeed})])
-    assert (60 * scenario.links["length"] / scenario.links["travel_time"]).tolist() == pytest.approx([kmh] * 2, abs=0.01)
+    assert (60 * scenario.links["length"] / scenario.links["travel_time"]).tolist() == pytest.approx(
+        [kmh] * 2, abs=0.01
+    )
     assert any("fallback speed on 2 links" in note for note in netdesign.check(scenario)["notes"]) == (kmh == 40)
 
 
@@ -105,8 +119,13 @@ def test_zones_in_any_format_and_projection(streets, suffix):
 
 
 def test_counted_demand_is_matched_by_zone(streets):
-    scenario = netdesign.import_osm(streets, zones=ZONES, demand=pd.DataFrame({"from": ["north"], "to": ["west"], "trips": [70]}))
-    assert scenario.demand.iloc[:, :3].to_numpy().tolist() == [["north", "west", 70]] and not scenario.settings["modelled_demand"]
+    scenario = netdesign.import_osm(
+        streets, zones=ZONES, demand=pd.DataFrame({"from": ["north"], "to": ["west"], "trips": [70]})
+    )
+    assert (
+        scenario.demand.iloc[:, :3].to_numpy().tolist() == [["north", "west", 70]]
+        and not scenario.settings["modelled_demand"]
+    )
     assert netdesign.solve(scenario, time_limit=0.5).utility > 0
 
 
@@ -137,10 +156,24 @@ def test_a_download(tmp_path, cli, monkeypatch, where):
     nodes, ways = town()
     elements = [{"type": "node", "id": node, "lon": x, "lat": y} for node, (x, y) in nodes.items()]
     elements += [{"type": "way", "id": n, "nodes": members, "tags": tags} for n, (members, tags) in enumerate(ways)]
-    place = {"geojson": shapely.box(-6.01, 37.37, -5.96, 37.41).__geo_interface__, "boundingbox": [37.37, 37.41, -6.01, -5.96], "lat": 37.39, "lon": -5.98, "importance": 1}
-    for name, value in {"doh_url_template": None, "overpass_rate_limit": False, "overpass_url": "", "nominatim_url": ""}.items():
+    place = {
+        "geojson": shapely.box(-6.01, 37.37, -5.96, 37.41).__geo_interface__,
+        "boundingbox": [37.37, 37.41, -6.01, -5.96],
+        "lat": 37.39,
+        "lon": -5.98,
+        "importance": 1,
+    }
+    for name, value in {
+        "doh_url_template": None,
+        "overpass_rate_limit": False,
+        "overpass_url": "",
+        "nominatim_url": "",
+    }.items():
         monkeypatch.setattr(osmnx.settings, name, value)
-    with serving(lambda path: json.dumps([place] if "search" in path else {"elements": elements}).encode()) as (address, asked):
+    with serving(lambda path: json.dumps([place] if "search" in path else {"elements": elements}).encode()) as (
+        address,
+        asked,
+    ):
         servers = "--overpass-url", address, "--nominatim-url", address
         cli("import", "osm", *where, "--stations", "5", "--out", tmp_path / "city", *servers)
     assert '["highway"~"^(motorway|' in unquote_plus(asked[-1])
@@ -151,7 +184,9 @@ def test_the_tutorial(streets, tmp_path, cli, monkeypatch):
     monkeypatch.chdir(tmp_path)
     streets.rename("map.osm")
     page = (Path(__file__).parents[1] / "docs" / "tutorial.md").read_text("utf-8")
-    for command in re.findall(r"^netdesign (.*)", "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)), re.MULTILINE):
+    for command in re.findall(
+        r"^netdesign (.*)", "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)), re.MULTILINE
+    ):
         cli(*shlex.split(command))
     layer = geopandas.read_file("plan/plan.gpkg", layer="plan")
     assert layer["cost"].sum() == pytest.approx(summary_of(Path("plan"))["cost"]) and layer["capacity"].max() > 0

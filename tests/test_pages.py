@@ -10,7 +10,13 @@ from playwright.sync_api import sync_playwright
 import netdesign
 
 BROWSER = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--no-first-run"]
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
 pytestmark = pytest.mark.skipif(BROWSER is None, reason="there is no Chromium")
 
 
@@ -80,7 +86,11 @@ def test_it_fits_a_phone_and_prints(show, seville, tmp_path):
 
 def test_a_name_shows_as_its_text(show, tmp_path, cli):
     name = "</script><img src=x onerror=alert(1)><!--"
-    folder = write_folder(tmp_path / "in", node=FILES["node.csv"].replace("Alcázar", name), scenario=f'name = "{name}"\n' + FILES["scenario.toml"])
+    folder = write_folder(
+        tmp_path / "in",
+        node=FILES["node.csv"].replace("Alcázar", name),
+        scenario=f'name = "{name}"\n' + FILES["scenario.toml"],
+    )
     result = netdesign.evaluate(netdesign.load(folder), [900, 50, 0])
     result.save(tmp_path / "a")
     netdesign.evaluate(result.scenario, [500, 50, 10]).save(tmp_path / "b")
@@ -94,7 +104,11 @@ def test_a_name_shows_as_its_text(show, tmp_path, cli):
 
 
 def test_a_network_without_coordinates_is_laid_out_and_existing_capacity_is_told_apart(show, tmp_path):
-    links = [("A", "B", 1, 1, {"existing_capacity": 5}), ("B", "C", 1, 1), ("C", "A", 1, 1, {"existing_capacity": float("inf")})]
+    links = [
+        ("A", "B", 1, 1, {"existing_capacity": 5}),
+        ("B", "C", 1, 1),
+        ("C", "A", 1, 1, {"existing_capacity": float("inf")}),
+    ]
     netdesign.evaluate(scenario_of(links, [("A", "C", 50, 3, 4)]), {1: 20, 2: 20}).save(tmp_path)
     page = show(tmp_path)
     assert page.get_by_role("heading", name="Diagram").is_visible()

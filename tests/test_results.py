@@ -19,11 +19,23 @@ def test_solve_writes_the_contract_and_evaluate_reads_it_back(tmp_path, cli):
     printed = cli("solve", write_folder(tmp_path / "in"), "--out", tmp_path / "out", "--routes", "--budget", "150").out
     assert len(printed.splitlines()) <= 24
     plan, pairs, routes = (pd.read_csv(tmp_path / "out" / f"{name}.csv") for name in ("plan", "pairs", "routes"))
-    assert " ".join(plan) == "link_id direction name from_node_id to_node_id capacity added_capacity flow load_factor delay cost"
+    assert (
+        " ".join(plan)
+        == "link_id direction name from_node_id to_node_id capacity added_capacity flow load_factor delay cost"
+    )
     assert " ".join(pairs) == "o_zone_id d_zone_id volume riders share travel_time revenue"
     assert " ".join(routes) == "o_zone_id d_zone_id volume links"
     summary = summary_of(tmp_path / "out")
-    assert summary.keys() >= {"format_version", "rider_benefit", "utility_error", "status", "method", "seed", "seconds", "peak_memory_mb"}
+    assert summary.keys() >= {
+        "format_version",
+        "rider_benefit",
+        "utility_error",
+        "status",
+        "method",
+        "seed",
+        "seconds",
+        "peak_memory_mb",
+    }
     assert summary["utility"] == pytest.approx(pairs["revenue"].sum() - plan["cost"].sum())
     assert (summary["settings"]["limits"]["budget"], summary["cost"]) == pytest.approx((150, 150), rel=1e-3)
     feature = json.loads((tmp_path / "out" / "plan.geojson").read_text("utf-8"))["features"][0]
@@ -52,7 +64,14 @@ def test_a_new_result_replaces_the_old_one_whole_and_leaves_other_files(tmp_path
     (tmp_path / "notes.txt").write_text("mine")
     result = netdesign.solve(netdesign.load("paper-3node"))
     result.save(tmp_path)
-    assert set(contents(tmp_path)) == {"summary.json", "plan.csv", "pairs.csv", "layout.json", "report.html", "notes.txt"}
+    assert set(contents(tmp_path)) == {
+        "summary.json",
+        "plan.csv",
+        "pairs.csv",
+        "layout.json",
+        "report.html",
+        "notes.txt",
+    }
     assert "no plan.geojson" in summary_of(tmp_path)["warnings"][0]
 
 
@@ -91,7 +110,9 @@ def test_folders_of_format_1_still_open(tmp_path, cli):
     """tests/format_1 was written by release 1.0. It must never be written again."""
     cli("evaluate", KEPT / "scenario", KEPT / "result" / "plan.csv", "--out", tmp_path / "now")
     assert "Warning" not in cli("compare", KEPT / "result", tmp_path / "now", "--out", tmp_path / "both").err
-    assert json.loads((tmp_path / "both" / "comparison.json").read_text())["figures"]["utility"]["change"] == pytest.approx(0, abs=0.2)
+    assert json.loads((tmp_path / "both" / "comparison.json").read_text())["figures"]["utility"][
+        "change"
+    ] == pytest.approx(0, abs=0.2)
 
 
 def test_compare_finds_who_loses_and_warns_of_other_demand(tmp_path, cli):
@@ -106,8 +127,14 @@ def test_compare_finds_who_loses_and_warns_of_other_demand(tmp_path, cli):
         other = netdesign.load(write_folder(tmp_path / "in", demand=FILES["demand.csv"].replace(",80,2,9", changed)))
         netdesign.evaluate(other, [2000, 99, 0]).save(tmp_path / "b")
         assert word in cli("compare", tmp_path / "a", tmp_path / "b", "--out", tmp_path / "ab").err
-    assert "whose report would be lost" in cli("compare", tmp_path / "a", tmp_path / "b", "--out", tmp_path / "a", expect=2).err
-    assert "summary.json: there is no such file" in cli("compare", tmp_path / "in", tmp_path / "b", "--out", tmp_path / "c", expect=2).err
+    assert (
+        "whose report would be lost"
+        in cli("compare", tmp_path / "a", tmp_path / "b", "--out", tmp_path / "a", expect=2).err
+    )
+    assert (
+        "summary.json: there is no such file"
+        in cli("compare", tmp_path / "in", tmp_path / "b", "--out", tmp_path / "c", expect=2).err
+    )
 
 
 def test_the_figure_and_the_notebook_summary(seville, tmp_path):

@@ -9,7 +9,10 @@ from scipy.special import expit
 import netdesign
 
 
-@pytest.mark.parametrize(("options", "within"), [({}, 1e-5), ({"method": "prices"}, 1e-5), ({"method": "blocc"}, 0.0115), ({"solver": "csr"}, 0.0115)])
+@pytest.mark.parametrize(
+    ("options", "within"),
+    [({}, 1e-5), ({"method": "prices"}, 1e-5), ({"method": "blocc"}, 0.0115), ({"solver": "csr"}, 0.0115)],
+)
 def test_the_three_node_optimum(options, within):
     """Only 1-2 pays: both directions carry the logit share at a margin of 1."""
     result = netdesign.solve(netdesign.load("paper-3node"), **options)
@@ -50,7 +53,9 @@ def test_a_seed_gives_one_plan_at_any_thread_count(changes):
 
 def test_ids_do_not_matter():
     def solved(a, b, c):
-        return netdesign.solve(scenario_of([(a, b, 2, 0.5), (b, c, 2, 1)], [(a, b, 50, 2, 4), (a, c, 80, 1, 6), (b, c, 9, 3, 3)])).plan
+        return netdesign.solve(
+            scenario_of([(a, b, 2, 0.5), (b, c, 2, 1)], [(a, b, 50, 2, 4), (a, c, 80, 1, 6), (b, c, 9, 3, 3)])
+        ).plan
 
     odd = solved(5, 900, 8624754004)
     assert odd["capacity"].equals(solved(1, 2, 3)["capacity"])
@@ -64,9 +69,13 @@ def test_where_nothing_pays_nothing_is_built():
 
 
 def test_an_undirected_link_is_paid_for_once():
-    result = netdesign.solve(scenario_of([("A", "B", 1, 2, {"directed": False})], [("A", "B", 100, 9, 500), ("B", "A", 60, 9, 500)]))
+    result = netdesign.solve(
+        scenario_of([("A", "B", 1, 2, {"directed": False})], [("A", "B", 100, 9, 500), ("B", "A", 60, 9, 500)])
+    )
     assert result.plan["direction"].tolist() == ["ab", "ba"]
-    assert result.plan[["capacity", "flow", "cost"]].to_numpy() == pytest.approx(np.array([[100, 100, 200], [100, 60, 0]]), abs=0.05)
+    assert result.plan[["capacity", "flow", "cost"]].to_numpy() == pytest.approx(
+        np.array([[100, 100, 200], [100, 60, 0]]), abs=0.05
+    )
 
 
 def test_routes_add_up_to_the_flows(seville):
@@ -96,7 +105,10 @@ def test_csr_is_refused_where_it_cannot_fit():
         netdesign.solve(generate(40, 300), solver="csr", threads=4)
 
 
-@pytest.mark.parametrize("options", [{"method": "best"}, {"seed": -1}, {"threads": 0}, {"time_limit": float("nan")}, {"method": "prices", "gamma": 1}])
+@pytest.mark.parametrize(
+    "options",
+    [{"method": "best"}, {"seed": -1}, {"threads": 0}, {"time_limit": float("nan")}, {"method": "prices", "gamma": 1}],
+)
 def test_bad_options(options):
     with pytest.raises(netdesign.InputError, match=list(options)[-1]):
         netdesign.solve(netdesign.load("paper-3node"), **options)

@@ -22,7 +22,16 @@ def folder(tmp_path):
 
 
 def test_a_grid_resumes_without_repeating_runs(folder, tmp_path, cli):
-    command = "sweep", folder, "--vary", "limits.budget=5,none", "--vary", "factors.fare=1,1.5", "--out", tmp_path / "out"
+    command = (
+        "sweep",
+        folder,
+        "--vary",
+        "limits.budget=5,none",
+        "--vary",
+        "factors.fare=1,1.5",
+        "--out",
+        tmp_path / "out",
+    )
     assert "riders ignore the fare" in cli(*command).err
     table = pd.read_csv(tmp_path / "out" / "sweep.csv")
     assert table["utility"].tolist() == pytest.approx([17, 28, 150 * expit(1) + 0.5, 250 * expit(1) + 0.5], abs=0.03)
@@ -30,15 +39,34 @@ def test_a_grid_resumes_without_repeating_runs(folder, tmp_path, cli):
     before = [summary_of(run)["seconds"] for run in runs]
     shutil.rmtree(runs[1])
     assert "3 of 4 runs were already done" in cli(*command).out
-    assert [summary_of(run)["seconds"] == seconds for run, seconds in zip(runs, before, strict=True)] == [True, False, True, True]
+    assert [summary_of(run)["seconds"] == seconds for run, seconds in zip(runs, before, strict=True)] == [
+        True,
+        False,
+        True,
+        True,
+    ]
     (folder / "demand.csv").write_text((folder / "demand.csv").read_text().replace("100", "200"))
-    assert not runner.Sweep(netdesign.load(folder), command[3:6:2], tmp_path / "out", {"method": "auto", "seed": 0, "time_limit": None}).summaries
+    assert not runner.Sweep(
+        netdesign.load(folder), command[3:6:2], tmp_path / "out", {"method": "auto", "seed": 0, "time_limit": None}
+    ).summaries
 
 
 def test_a_failed_run_does_not_lose_the_rest(folder, tmp_path, cli):
-    said = cli("sweep", folder, "--vary", "limits.budget=1,99", "--vary", "limits.max_delay=0", "--out", tmp_path / "out", expect=1).err
+    said = cli(
+        "sweep",
+        folder,
+        "--vary",
+        "limits.budget=1,99",
+        "--vary",
+        "limits.max_delay=0",
+        "--out",
+        tmp_path / "out",
+        expect=1,
+    ).err
     table = pd.read_csv(tmp_path / "out" / "sweep.csv")
-    assert table["status"].tolist() == ["failed", "work_limit"] and "max_delay" in table["error"][0] and "failed" in said
+    assert (
+        table["status"].tolist() == ["failed", "work_limit"] and "max_delay" in table["error"][0] and "failed" in said
+    )
 
 
 def test_a_larger_budget_never_gives_less(tmp_path, monkeypatch):
@@ -54,7 +82,10 @@ def test_a_larger_budget_never_gives_less(tmp_path, monkeypatch):
     assert summary_of(tmp_path / "runs" / "limits.budget=20")["settings"]["limits"]["budget"] == 20
 
 
-@pytest.mark.parametrize(("vary", "message"), [("budget=1,2", "Did you mean limits.budget"), ("limits.budget=1,x", "'x'"), ("limits.budget", "with its values")])
+@pytest.mark.parametrize(
+    ("vary", "message"),
+    [("budget=1,2", "Did you mean limits.budget"), ("limits.budget=1,x", "'x'"), ("limits.budget", "with its values")],
+)
 def test_a_bad_grid_is_refused_before_any_run(folder, tmp_path, cli, vary, message):
     assert message in cli("sweep", folder, "--vary", vary, "--out", tmp_path / "out", expect=2).err
     assert not (tmp_path / "out").exists()
@@ -75,7 +106,9 @@ def test_a_cluster_that_loses_a_worker(folder, tmp_path):
             killed[0].process.process.kill()
 
         threading.Thread(target=kill_a_busy_worker, daemon=True).start()
-        sweep = runner.Sweep(scenario, ["limits.budget=1,2,3,4"], tmp_path / "out", {}, scheduler=cluster.scheduler_address)
+        sweep = runner.Sweep(
+            scenario, ["limits.budget=1,2,3,4"], tmp_path / "out", {}, scheduler=cluster.scheduler_address
+        )
         sweep.run(lambda: None)
     assert killed
     assert sweep.table()["utility"].tolist() == pytest.approx([5, 8, 11, 14], abs=0.01)

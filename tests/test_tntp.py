@@ -16,7 +16,9 @@ NET = """<NUMBER OF ZONES> 3
 \t1\t2\t100\t1\tinf\t0.15\t;
 \t2\t1\t100\t1\t\t0.15\t;
 """
-TRIPS = "<TOTAL OD FLOW> 99\n<END OF METADATA>\n\nOrigin \t1\n  1 : 5.0;  2 :  10.0;3:0.0\nOrigin 2\n\nOrigin 3\n2 : 4\n"
+TRIPS = (
+    "<TOTAL OD FLOW> 99\n<END OF METADATA>\n\nOrigin \t1\n  1 : 5.0;  2 :  10.0;3:0.0\nOrigin 2\n\nOrigin 3\n2 : 4\n"
+)
 
 
 @pytest.fixture
@@ -28,11 +30,21 @@ def files(tmp_path):
 
 def test_a_network_with_every_quirk(files, tmp_path, cli):
     said = cli("import", "tntp", *files, "--out", tmp_path / "city").out
-    for note in ("declares 9 links and holds 7", "1 impassable", "no free_flow_time: line 13", "declares 99 trips and holds 19", "3 nodes are centroids", "no coordinates"):
+    for note in (
+        "declares 9 links and holds 7",
+        "1 impassable",
+        "no free_flow_time: line 13",
+        "declares 99 trips and holds 19",
+        "3 nodes are centroids",
+        "no coordinates",
+    ):
         assert note in said
     scenario = netdesign.load(tmp_path / "city")
     assert netdesign.evaluate(scenario, [99] * 5).pairs["travel_time"].tolist() == pytest.approx([7, 1])
-    assert "alt_time" in (tmp_path / "city" / "demand.csv").read_text() and "alt_time_factor" not in scenario.settings["defaults"]
+    assert (
+        "alt_time" in (tmp_path / "city" / "demand.csv").read_text()
+        and "alt_time_factor" not in scenario.settings["defaults"]
+    )
     assert netdesign.solve(scenario).utility > 0
 
 
@@ -44,7 +56,11 @@ def test_units_are_options(files, tmp_path, cli):
 
 def test_files_in_the_wrong_order(files, tmp_path, cli):
     net, trips, nodes = files
-    for given, message in (((trips, net), "this is a trips file"), ((net, net), "not a trips file"), ((nodes, trips), "not a TNTP network")):
+    for given, message in (
+        ((trips, net), "this is a trips file"),
+        ((net, net), "not a trips file"),
+        ((nodes, trips), "not a TNTP network"),
+    ):
         assert message in cli("import", "tntp", *given, "--out", tmp_path / "city", expect=2).err
 
 
@@ -52,4 +68,7 @@ def test_faults_name_their_line(files, tmp_path, cli):
     files[0].write_text(NET.replace("\t6\t", "\tsix\t"))
     files[1].write_text(TRIPS + "7 : 1; 2 9\n")
     said = cli("import", "tntp", *files, "--out", tmp_path / "city", expect=2).err
-    assert all(text in said for text in ("line 8, column free_flow_time: 'six'", "line 10, column d_zone_id: '7'", "line 10: '2 9'"))
+    assert all(
+        text in said
+        for text in ("line 8, column free_flow_time: 'six'", "line 10, column d_zone_id: '7'", "line 10: '2 9'")
+    )

@@ -59,7 +59,9 @@ class _Run:
         summary["demand_sensitivity"] = self._other_demands(plan)
         summary["broken_limits"] = broken_limits(self.network, plan)
         self.warnings += [f"The plan breaks {limit}." for limit in summary["broken_limits"]]
-        if plan.utility_error > how.get("tolerance", DEFAULT_TOLERANCE) * max(plan.income, 1e-6 * self.network.money_scale):
+        if plan.utility_error > how.get("tolerance", DEFAULT_TOLERANCE) * max(
+            plan.income, 1e-6 * self.network.money_scale
+        ):
             self.warnings.append(
                 f"The utility is proved only to ±{plan.utility_error:.3g}. `evaluate` with --tolerance works longer."
             )
@@ -104,7 +106,9 @@ def solve(
         if run.sensitivity:
             afterwards += min(4 * scoring_seconds(run.network), 0.2 * (time_limit or 0.0))
         found = design(run.network, effort, least, method, solver or "routes", gamma, int(seed), afterwards)
-        status = ("time_limit" if time_limit else "work_limit") if (limits.ceiling > limits.floor).any() else "converged"
+        status = (
+            ("time_limit" if time_limit else "work_limit") if (limits.ceiling > limits.floor).any() else "converged"
+        )
         how = {"method": method, "methods_used": found.methods, "seed": int(seed), "gamma": gamma}
         return run.result(found.plan, nothing, status, **how, time_limit=time_limit, threads=threads)
 
@@ -145,5 +149,10 @@ def evaluate(
         plan, converged = score(run.network, capacity, effort.allowance(EVALUATION_SECONDS), tolerance=tolerance)
         existing = run.network.limits.existing
         nothing = plan if np.array_equal(capacity, existing) else run.score(existing)
-        how = {"method": "evaluate", "methods_used": ["routes"], "seed": None, "tolerance": tolerance or DEFAULT_TOLERANCE}
+        how = {
+            "method": "evaluate",
+            "methods_used": ["routes"],
+            "seed": None,
+            "tolerance": tolerance or DEFAULT_TOLERANCE,
+        }
         return run.result(plan, nothing, "converged" if converged else "work_limit", **how)

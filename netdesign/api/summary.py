@@ -35,7 +35,9 @@ def _ratio(part: float, whole: float) -> float | None:
 def _fingerprint(pairs: pd.DataFrame, column: str) -> str:
     """Equal for equal values, in any order of rows, so that two results can be told comparable."""
     values = pairs[["o_zone_id", "d_zone_id"]].assign(value=pairs[column].to_numpy(np.float32))
-    return hashlib.sha256(np.sort(pd.util.hash_pandas_object(values, index=False).to_numpy()).tobytes()).hexdigest()[:16]
+    return hashlib.sha256(np.sort(pd.util.hash_pandas_object(values, index=False).to_numpy()).tobytes()).hexdigest()[
+        :16
+    ]
 
 
 def _trips(scenario: Scenario, plan: Plan) -> dict[str, float]:

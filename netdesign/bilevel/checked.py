@@ -53,7 +53,9 @@ class Checked:
         self.problem, self.x0, self.y0 = problem, _start("x0", x), _start("y0", y)
         n, m = len(self.x0), len(self.y0)
         self.x0, self.y0 = self.project_x(self.x0), self.project_y(self.y0)
-        no_rows = Constraints(lambda x, y: [], lambda x, y: np.zeros((0, n)), lambda x, y: np.zeros((0, m)), affine=True)
+        no_rows = Constraints(
+            lambda x, y: [], lambda x, y: np.zeros((0, n)), lambda x, y: np.zeros((0, m)), affine=True
+        )
         h = problem.h or no_rows
         self.rows, self.affine = np.size(h.value(self.x0, self.y0)), h.affine
         marks = np.asarray(h.equality)

@@ -25,14 +25,18 @@ def _norm(vector: Floats) -> float:
 
 def _row_scale(jacobian: Any) -> Floats:
     """One over each row's squared length, so that rows in any units take like steps."""
-    squares = np.asarray(jacobian.power(2).sum(axis=1) if sparse.issparse(jacobian) else np.einsum("ij,ij->i", jacobian, jacobian)).ravel()
+    squares = np.asarray(
+        jacobian.power(2).sum(axis=1) if sparse.issparse(jacobian) else np.einsum("ij,ij->i", jacobian, jacobian)
+    ).ravel()
     longest = squares.max(initial=0.0)
     return np.asarray(1 / np.where(squares > 1e-12 * longest, squares, longest or 1.0))
 
 
 def _confirm(claim: str, true: Floats, implied: Floats) -> None:
     if np.abs(true - implied).max(initial=0.0) > 1e-6 * (1 + np.abs(true).max(initial=0.0)):
-        raise InputError(f"`{claim}` does not hold of the problem's functions, or a gradient is wrong. Try check_gradients.")
+        raise InputError(
+            f"`{claim}` does not hold of the problem's functions, or a gradient is wrong. Try check_gradients."
+        )
 
 
 class Inner(ABC):
@@ -104,7 +108,9 @@ class Inner(ABC):
             raise problem.infeasible(self.x, np.abs(violation(y)))
 
 
-def minimise(slope: Any, problem: Checked, y: Floats, step: float, tolerance: float, most: int) -> tuple[Floats, float, int]:
+def minimise(
+    slope: Any, problem: Checked, y: Floats, step: float, tolerance: float, most: int
+) -> tuple[Floats, float, int]:
     """Projected gradient steps over Y, with restarted momentum and backtracking. Returns y, the step and the count."""
     ahead, gradient, run = y, slope(y), 0
     for count in range(1, most + 1):
@@ -157,7 +163,10 @@ class Accelerated(Inner):
                 new = np.maximum(floor, ahead + self._dual_step * self._scale * rows)
                 move = new - ahead
                 # y must follow the multipliers more closely than they move, or the test below sees only noise.
-                accuracy = max(min(1e-2 * self.residual, 1e-2 * np.abs(move / np.sqrt(self._scale)).max(initial=0)), 1e-2 * tolerance)
+                accuracy = max(
+                    min(1e-2 * self.residual, 1e-2 * np.abs(move / np.sqrt(self._scale)).max(initial=0)),
+                    1e-2 * tolerance,
+                )
                 new_rows = self._respond(new, accuracy)
                 if self._dual_step * ((rows - new_rows) @ move) <= move @ (move / self._scale):
                     break
@@ -215,7 +224,9 @@ class SingleLoop(Inner):
     def _ascend(self, rows: Floats) -> Floats:
         """Step in the multipliers, and return the change in their pull on y. Few rows move, so steps can be long."""
         while True:
-            new = np.maximum(self.problem.floor, self.multiplier + self._curvature / self._coupling * self._scale * rows)
+            new = np.maximum(
+                self.problem.floor, self.multiplier + self._curvature / self._coupling * self._scale * rows
+            )
             move = new - self.multiplier
             change = self._transpose @ move
             seen = (change @ change) / (move @ (move / self._scale) or 1.0)

@@ -79,13 +79,17 @@ def solve_lower(
     checked = Checked(problem, x, y0)
     lower = _inner(checked, inner, with_f=False)
     lower.solve(checked.x0, 0.0, tolerance, 10 * INNER_ITERATIONS)
-    return LowerSolution(lower.y, lower.multiplier, lower.lagrangian(), lower.x_gradient(), lower.residual, lower.iterations)
+    return LowerSolution(
+        lower.y, lower.multiplier, lower.lagrangian(), lower.x_gradient(), lower.residual, lower.iterations
+    )
 
 
 class _Run:
     """Both the saddle problems and the schedule of the outer loop."""
 
-    def __init__(self, problem: Checked, inner: InnerName, gamma: float | None, step: float | None, tolerance: float) -> None:
+    def __init__(
+        self, problem: Checked, inner: InnerName, gamma: float | None, step: float | None, tolerance: float
+    ) -> None:
         self.problem, self.fixed_step, self.tolerance, self.rising = problem, step, tolerance, gamma is None
         self.lower, self.penalised = _inner(problem, inner, with_f=False), _inner(problem, inner, with_f=True)
         self.gamma, self.status, self.stationarity = gamma or FIRST_GAMMA, "", math.inf
@@ -130,9 +134,16 @@ class _Run:
             size = min(move @ move / (move @ change) if move @ change > 0 else math.inf, 4 * size)
         probe = min(size, 1.0)
         self.stationarity = float(np.linalg.norm(self.project(x - probe * gradient, probe) - x) / probe)
-        self.record = {"gamma": self.gamma, "value": self.upper_value(self.lower), "value_F": self.upper_value(self.penalised)}
+        self.record = {
+            "gamma": self.gamma,
+            "value": self.upper_value(self.lower),
+            "value_F": self.upper_value(self.penalised),
+        }
         self.record["penalty"] = penalty
-        self.record |= {"stationarity": self.stationarity, "gap": float(np.linalg.norm(self.penalised.y - self.lower.y))}
+        self.record |= {
+            "stationarity": self.stationarity,
+            "gap": float(np.linalg.norm(self.penalised.y - self.lower.y)),
+        }
         self.bias = abs(self.record["value"] - self.record["value_F"])
         self.is_stationary = self.stationarity <= self.tolerance * max(1.0, abs(penalty))
         self.accuracy = min(1e-2 * max(self.stationarity, self.tolerance), 1e-3)
@@ -180,11 +191,15 @@ def solve(
     """Find a stationary point of BLOCC's penalty from (x0, y0). The problem is not convex: try several starts.
 
     By default gamma rises, and steps come from a line search. `gamma` and `step` hold them fixed, as in the paper.
-    `inner_iterations` caps the work on each saddle problem in a step; the last ones are still solved in full.
+    With a fixed `step`, `inner_iterations` caps the work on each saddle problem; the last are solved in full.
     `callback(x, record)` is called at each step, and stops the run by returning True. A wrong shape raises
     `InputError`. A NaN or an infeasible lower level raises `SolverError`.
     """
-    _require_positive(gamma=gamma, step=step, tolerance=tolerance, max_iterations=max_iterations, inner_iterations=inner_iterations)
+    _require_positive(
+        gamma=gamma, step=step, tolerance=tolerance, max_iterations=max_iterations, inner_iterations=inner_iterations
+    )
+    if inner_iterations and not step:
+        raise InputError("inner_iterations needs a fixed step: the line search needs the saddle problems solved.")
     started, checked = time.perf_counter(), Checked(problem, x0, y0)
     run, x, history = _Run(checked, inner, gamma, step, tolerance), checked.x0, []
     run.inner_iterations = inner_iterations or INNER_ITERATIONS

@@ -58,8 +58,14 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
         return
     from rich import console, progress
 
-    columns = progress.BarColumn(20), progress.TimeElapsedColumn(), progress.TextColumn("{task.description}", markup=False)
-    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    columns = (
+        progress.BarColumn(20),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+    )
+    with progress.Progress(
+        *columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
         task = bar.add_task("starting", total=1.0)
         yield lambda text, fraction: bar.update(task, description=text, completed=fraction)
 

@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 import netdesign
-from netdesign.cli.console import Method, MethodOption, Out, Seed, Source, TimeLimit, progress_bar, search_progress, warn
+from netdesign.cli.console import (
+    Method,
+    MethodOption,
+    Out,
+    Seed,
+    Source,
+    TimeLimit,
+    progress_bar,
+    search_progress,
+    warn,
+)
 
 if TYPE_CHECKING:
     from netdesign import Result, Scenario
@@ -70,7 +80,9 @@ def solve(
     xlsx: Xlsx = False,
 ) -> None:
     """Find how much capacity to put on each link. Ctrl-C saves the best plan so far."""
-    scenario = _prepare(source, out, gpkg, budget=budget, two_way=two_way, capacity_unit=capacity_unit, max_delay=max_delay)
+    scenario = _prepare(
+        source, out, gpkg, budget=budget, two_way=two_way, capacity_unit=capacity_unit, max_delay=max_delay
+    )
     with search_progress() as progress:
         result = netdesign.solve(
             scenario,
@@ -104,7 +116,9 @@ def evaluate(
     xlsx: Xlsx = False,
 ) -> None:
     """Score a plan of your own, and say which limits it breaks."""
-    scenario = _prepare(source, out, gpkg, budget=budget, two_way=two_way, capacity_unit=capacity_unit, max_delay=max_delay)
+    scenario = _prepare(
+        source, out, gpkg, budget=budget, two_way=two_way, capacity_unit=capacity_unit, max_delay=max_delay
+    )
     with search_progress() as progress:
         result = netdesign.evaluate(
             scenario, plan, tolerance=tolerance, sensitivity=sensitivity, encoding=encoding, progress=progress
@@ -124,7 +138,9 @@ def sweep(
     ],
     out: Out,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
-    workers: Annotated[int | None, Option(metavar="N", min=1, help="Local processes. By default, one per core.")] = None,
+    workers: Annotated[
+        int | None, Option(metavar="N", min=1, help="Local processes. By default, one per core.")
+    ] = None,
     method: MethodOption = Method.auto,
     seed: Seed = 0,
     time_limit: TimeLimit = None,

@@ -32,7 +32,9 @@ def _describe(scenario: "Scenario") -> None:
     from netdesign.report.words import number
 
     found = netdesign.check(scenario)
-    print(f"{found['name']}: {found['nodes']:,} nodes, {found['links']:,} links, {found['pairs']:,} pairs, {number(found['trips'])} trips")
+    print(
+        f"{found['name']}: {found['nodes']:,} nodes, {found['links']:,} links, {found['pairs']:,} pairs, {number(found['trips'])} trips"
+    )
     print(f"In the paper's form: {found['variables']:,} variables, {found['constraints']:,} constraints")
     for note in found["notes"]:
         print(f"- {note}")
@@ -57,7 +59,9 @@ def check(source: Source, as_json: Annotated[bool, Option("--json", help="Print 
 
 def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new folder, or one that holds your tables.")],
-    source: Annotated[str | None, Option("--from", metavar="SCENARIO", help="Copy this one. By default, seville.")] = None,
+    source: Annotated[
+        str | None, Option("--from", metavar="SCENARIO", help="Copy this one. By default, seville.")
+    ] = None,
     encoding: Encoding = "utf-8",
     overwrite: Overwrite = False,
 ) -> None:
@@ -89,11 +93,14 @@ def osm(
     ] = None,
     zones_crs: Annotated[str | None, Option(metavar="CRS", help="Of the zones, if their file does not say.")] = None,
     demand: Annotated[
-        Path | None, Option(metavar="FILE", help="A long table, a square matrix or OMX. Without it, demand is modelled.")
+        Path | None,
+        Option(metavar="FILE", help="A long table, a square matrix or OMX. Without it, demand is modelled."),
     ] = None,
     matrix: Annotated[str | None, Option(metavar="NAME", help="Which matrix of an OMX file.")] = None,
     lookup: Annotated[str | None, Option(metavar="NAME", help="Which zone lookup of an OMX file.")] = None,
-    ways: Annotated[str, Option(metavar="KINDS", help="Any of roads, main-roads, rail and tram, with commas.")] = "roads",
+    ways: Annotated[
+        str, Option(metavar="KINDS", help="Any of roads, main-roads, rail and tram, with commas.")
+    ] = "roads",
     encoding: Encoding = "utf-8",
     overpass_url: Annotated[str | None, Option(metavar="URL", help="Another Overpass server.")] = None,
     nominatim_url: Annotated[str | None, Option(metavar="URL", help="Another Nominatim server.")] = None,
@@ -108,7 +115,9 @@ def osm(
     try:
         box = None if bbox is None else [float(edge) for edge in bbox.split(",")]
     except ValueError:
-        raise netdesign.InputError(f"--bbox {bbox}: write west,south,east,north, such as -6.03,37.33,-5.91,37.44.") from None
+        raise netdesign.InputError(
+            f"--bbox {bbox}: write west,south,east,north, such as -6.03,37.33,-5.91,37.44."
+        ) from None
     osmnx.settings.overpass_url = overpass_url or osmnx.settings.overpass_url
     osmnx.settings.nominatim_url = nominatim_url or osmnx.settings.nominatim_url
     scenario = netdesign.import_osm(

@@ -1,5 +1,6 @@
 """Network design as a problem for BLOCC's outer loop."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -8,7 +9,7 @@ import numpy as np
 
 from netdesign.arrays import Floats
 from netdesign.bilevel.outer import descend
-from netdesign.design.candidates import Candidate, appraise, note_best
+from netdesign.design.candidates import Candidate, appraise, leaders, note_best
 from netdesign.design.effort import Effort, Stint
 from netdesign.equilibrium.matrix_solver import MatrixSolver, matrix_iteration_seconds
 from netdesign.equilibrium.route_solver import RouteSolver, route_round_seconds
@@ -16,14 +17,14 @@ from netdesign.model.limits import Limits
 from netdesign.model.network import Network
 
 Solver = Literal["csr", "routes"]
-import os
-E=lambda k,d: float(os.environ.get(k,d))
-INNER_STEPS = {"csr": int(E("IN",10)), "routes": 1}
-STEP = {"csr": E("ST",.3), "routes": E("ST",.4)}  # a capacity's relative change, per unit of difference in price
+# From the leaders so far, a run's number and whether its wave is the last: its start, and its first and last gamma.
+NextStart = Callable[[list[Candidate], int, bool], tuple[Candidate, tuple[float, float]]]
+INNER_STEPS = {"csr": 10, "routes": 1}
+STEP = {"csr": 0.3, "routes": 0.4}  # a capacity's relative change, per unit of difference in price
 OUTER_SECONDS = 1.3e-4  # Python's share of a step
-STEPS_PER_START = 200  # times the square root of the number of arcs
+STEPS_PER_START = {"csr": 500, "routes": 200}  # times the square root of the number of arcs
 FIRST_GAMMAS = (1.0, 0.5, 2.0, 0.25)  # in mean fares, one per start in turn
-LAST_GAMMA = E("LG",100.0)
+LAST_GAMMA = 100.0
 
 
 def outer_step_seconds(network: Network, solver: Solver) -> float:
@@ -79,7 +80,7 @@ class _RisingGamma:
         return self.gamma if fraction < 1 else None
 
     def step_size(self, x: Floats, gradient: Floats) -> Floats:
-        size = np.maximum(x, E("FL",0.1) * self.network.load_scale)
+        size = np.maximum(x, 0.1 * self.network.load_scale)
         return size * (STEP[self.solver] * min(1.0, 8 * (1.001 - self.stint.fraction)) / self.gamma)
 
 
@@ -98,25 +99,48 @@ def improve(
     return appraise(network, level, passengers.lower.price, stint.part(1.0))
 
 
-def search_by_blocc(
-    network: Network, effort: Effort, seconds: float, rng: np.random.Generator, solver: Solver, gamma: float | None
+def _in_waves(
+    network: Network, effort: Effort, seconds: float, solver: Solver, found: list[Candidate], next_start: NextStart
 ) -> list[Candidate]:
-    """Several starts around the capacities that serve everyone. A `gamma` is held fixed."""
-    steps = STEPS_PER_START * np.sqrt(len(network.time))
-    waves = max(1, int(seconds / (steps * outer_step_seconds(network, solver))))
-    everyone = network.group_peak(network.free_flow.load)
-    found: list[Candidate] = []
-    end = effort.remaining - seconds
+    """`found` and the ends of as many runs as fit. Each wave runs one on each core."""
+    steps = STEPS_PER_START[solver] * np.sqrt(len(network.time))
+    waves, end = max(1, int(seconds / (steps * outer_step_seconds(network, solver)))), effort.remaining - seconds
     for wave in range(waves):
-        tasks = []
-        for _ in range(effort.cores):
-            level = network.limits.project(everyone * rng.uniform(0.5, 1.5, len(everyone)))
-            first = FIRST_GAMMAS[(len(found) + len(tasks)) % len(FIRST_GAMMAS)] * network.money_scale
-            gammas = (gamma, gamma) if gamma else (first, LAST_GAMMA * network.money_scale)
-            start = Candidate(level, np.zeros(len(network.time)), -np.inf)
-            tasks.append(partial(improve, network, network.limits, start, gammas, solver))
-        found += effort.run(tasks, (effort.remaining - end) / (waves - wave))
+        starts = [next_start(found, wave * effort.cores + core, wave == waves - 1) for core in range(effort.cores)]
+        tasks = [partial(improve, network, network.limits, *start, solver) for start in starts]
+        found = leaders(found + effort.run(tasks, (effort.remaining - end) / (waves - wave)), 8)
         note_best(network, effort, found)
         if effort.remaining <= max(end, 0):
             break
     return found
+
+
+def search_by_blocc(
+    network: Network, effort: Effort, seconds: float, rng: np.random.Generator, solver: Solver, gamma: float | None
+) -> list[Candidate]:
+    """Several starts around the capacities that serve everyone. A `gamma` is held fixed."""
+    everyone, money = network.group_peak(network.free_flow.load), network.money_scale
+
+    def next_start(best: list[Candidate], number: int, is_last: bool) -> tuple[Candidate, tuple[float, float]]:
+        if best and is_last and not gamma and number % effort.cores == 0:
+            return best[0], (0.2 * LAST_GAMMA * money, 3 * LAST_GAMMA * money)
+        level = network.limits.project(everyone * rng.uniform(0.5, 1.5, len(everyone)))
+        rising = FIRST_GAMMAS[number % len(FIRST_GAMMAS)] * money, LAST_GAMMA * money
+        return Candidate(level, np.zeros(len(network.time)), -np.inf), (gamma, gamma) if gamma else rising
+
+    return _in_waves(network, effort, seconds, solver, [], next_start)
+
+
+def refine_by_blocc(
+    network: Network, effort: Effort, seconds: float, rng: np.random.Generator, found: list[Candidate]
+) -> list[Candidate]:
+    """Go on from the leading plans. A large first gamma polishes a plan, and a small one lets it change shape."""
+
+    def next_start(best: list[Candidate], number: int, _: bool) -> tuple[Candidate, tuple[float, float]]:
+        if number < 2:
+            start, first = best[: number + 1][-1], (10.0, 3.0)[number]
+        else:
+            start, first = best[int(len(best) * rng.random() ** 3)], 0.4 * 10 ** rng.random()
+        return start, (first * network.money_scale, 3 * LAST_GAMMA * network.money_scale)
+
+    return _in_waves(network, effort, seconds, "routes", found, next_start)

@@ -10,8 +10,9 @@ from netdesign.design.effort import Stint
 from netdesign.kernels.prices import Descent, Junctions, Market, Walk, anneal, descend
 from netdesign.model.hierarchy import new_workspace
 from netdesign.model.network import Network
-import os
-E=lambda k,d: float(os.environ.get(k,d))
+
+EXPLORING = 0.8  # of an Adam run
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -26,11 +27,11 @@ class Recipe:
         """Rows of gamma, step, firmness and decay. Most of the run explores; the last part sharpens."""
 
         def through(first: float, turning: float, last: float) -> Floats:
-            return np.asarray(np.exp(np.interp(fractions, [0, E("TURN",.8), 1], np.log([first, turning, last]))))
+            return np.asarray(np.exp(np.interp(fractions, [0, EXPLORING, 1], np.log([first, turning, last]))))
 
-        gamma = through(self.gamma, max(E("GM",5.0), 8 * self.gamma), 300) * network.money_scale
-        step = through(self.step, min(E("SMID",0.01), self.step / 4), 2e-4) * network.price_scale
-        return np.column_stack([gamma, step, through(self.firmness, 5, 10), self.decay * (fractions < E("TURN",.8))])
+        gamma = through(self.gamma, max(5.0, 8 * self.gamma), 300) * network.money_scale
+        step = through(self.step, min(0.01, self.step / 4), 2e-4) * network.price_scale
+        return np.column_stack([gamma, step, through(self.firmness, 5, 10), self.decay * (fractions < EXPLORING)])
 
 
 class PriceMoves:
@@ -94,7 +95,9 @@ class PriceMoves:
         )
         while stint.fraction < 1:
             steps, start, end = stint.next_batch(2 * self.round_seconds)
-            descend(network.hierarchy, work, market, walk, state, recipe.schedule(np.linspace(start, end, steps), network))
+            descend(
+                network.hierarchy, work, market, walk, state, recipe.schedule(np.linspace(start, end, steps), network)
+            )
             self._note(walk, stint, market)
             stint.spend(2 * steps * self.round_seconds + 1e-4)
         return walk.best_price, state.capacity

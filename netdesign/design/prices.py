@@ -9,13 +9,15 @@ from netdesign.arrays import Floats
 from netdesign.design.candidates import Candidate, appraise, closed_prices, from_prices, leaders, note_best
 from netdesign.design.effort import Effort, Stint
 from netdesign.design.price_moves import PriceMoves, Recipe
+from netdesign.design.regions import differing_region, neighbourhood
 from netdesign.kernels.prices import DETERRING_PRICE
 from netdesign.model.network import Network
-import os
-E=lambda k,d: float(os.environ.get(k,d))
 
 # The first starts. Which suits a city cannot be told beforehand.
 FIRST_RECIPES = (Recipe(0.1, 0.3), Recipe(0.1, 0.06), Recipe(1.0, 0.3), Recipe(0.25, 0.15))
+TRIAL_STEPS = 22  # times the square root of the number of arcs
+FRESH_SHARE = 0.15  # of the generations, which start from no parent
+HOT, COLD = 0.014, 3e-5  # first temperatures of annealing
 MOVES_PER_ARC_TO_MELT = 200  # annealing that starts hot needs about this many to settle again
 
 Task = Callable[[Stint], Candidate]
@@ -46,7 +48,7 @@ class _Search:
             return found
         # Where limits split riders between routes, no single loading shows the capacities; an average does.
         level = found.level
-        if averaged is not None and np.abs(averaged - level).sum() > E("AV",0.01) * level.sum():
+        if averaged is not None and np.abs(averaged - level).sum() > 0.01 * level.sum():
             level = averaged
         return appraise(network, network.limits.project(level), price, stint)
 
@@ -78,22 +80,48 @@ class _Search:
         price = start.price if self.network.top_price == np.inf and self.moves.exact else price
         return self._candidate(self.moves.anneal(price, heat, work, rng), stint.part(1.0))
 
+    def combine(self, donors: list[Candidate], rng: np.random.Generator, stint: Stint) -> Candidate:
+        """Give the leader the prices of other plans, a region at a time, wherever that improves it."""
+        best = donors[0]
+        while stint.spend(self.moves.round_seconds + 4e-4):
+            donor = donors[rng.integers(1, len(donors))]
+            region = differing_region(self.network, best, donor, rng)
+            price = np.where(region, donor.price, best.price)
+            level = np.where(region[self.network.group_arcs[0]], donor.level, best.level)
+            best = min(best, self._candidate(price, stint, level), key=lambda found: found.rank)
+        return best
+
+    def recombine(self, seconds: float) -> None:
+        if len(self.population) > 1 and self.effort.remaining > 0:
+            self.run(
+                [partial(self.combine, self.population, rng) for rng in self.rng.spawn(self.effort.cores)], seconds
+            )
+
     def fresh(self, number: int) -> tuple[Floats, Recipe]:
         rng, price = self.rng, self.never_open.copy()
         if number < len(FIRST_RECIPES):
             return price, FIRST_RECIPES[number]
         for arcs in self.network.group_arcs:
             price[arcs] += 0.3 * self.network.price_scale * rng.random(len(arcs))
-        return price, Recipe(_between(rng, 0.05, 3), _between(rng, 0.05, 0.4), _between(rng, 0.1, 1), _between(rng, 0.02, 0.2))
+        return price, Recipe(
+            _between(rng, 0.05, 3), _between(rng, 0.05, 0.4), _between(rng, 0.1, 1), _between(rng, 0.02, 0.2)
+        )
 
     def child(self) -> tuple[Floats, Recipe]:
         """A leader with a few links opened or shut, and a recipe near one that has worked."""
         rng, (arc, twin) = self.rng, self.network.group_arcs
-        parent = self.population[int(len(self.population) * rng.random() ** E("SEL",3))]
+        parent = self.population[int(len(self.population) * rng.random() ** 3)]
         price = np.minimum(parent.price, DETERRING_PRICE)
         shut = parent.level - self.network.limits.floor < 0.01 * self.network.load_scale
-        for group in rng.integers(len(arc), size=rng.integers(4)):
+        # The links that matter are the barriers, and those whose delay already deters many.
+        barrier = shut * (self.network.group_peak(price) > self.network.price_scale)
+        rent = ~shut * self.network.group_peak(price) * np.sqrt(parent.level)
+        odds = sum(weight / (weight.sum() or 1) for weight in (barrier, rent, np.ones(len(arc))))
+        changes = rng.integers(2 + round(0.2 * np.sqrt(len(arc))))
+        for group in rng.choice(len(arc), size=changes, p=odds / np.sum(odds)):
             price[arc[group]] = price[twin[group]] = 0.0 if shut[group] else DETERRING_PRICE / 2
+        if rng.random() < 0.5:
+            price[neighbourhood(self.network, rng)] = 0.0
         self.tried.sort(key=lambda tried: tried[0].rank)
         proven = self.tried[int(min(len(self.tried), 12) * rng.random() ** 3)][1]
         recipe = Recipe(
@@ -108,11 +136,11 @@ class _Search:
         effort, end = self.effort, self.effort.remaining - seconds
         width = effort.cores * -(-len(FIRST_RECIPES) // effort.cores)
         # Prices take about as many steps to settle as the network is wide.
-        steps = E("LEN",130) * np.sqrt(len(self.network.time))
+        steps = TRIAL_STEPS * np.sqrt(len(self.network.time))
         trial_seconds = max(2 * steps * self.moves.round_seconds / (1 - self._scoring_share()), 0.004)
         generations = max(2, round(seconds * effort.cores / (width * trial_seconds)))
         for generation in range(generations):
-            is_fresh = generation <= generations * E("FR",0.15)
+            is_fresh = generation <= generations * FRESH_SHARE
             starts = [self.fresh(len(self.tried) + i) if is_fresh else self.child() for i in range(width)]
             tasks: list[Task] = [partial(self.trial, *start, self.rng.spawn(1)[0]) for start in starts]
             found = self.run(tasks, (effort.remaining - end) / (generations - generation))
@@ -137,12 +165,13 @@ def search_prices(network: Network, effort: Effort, seconds: float, rng: np.rand
     melt_seconds = MOVES_PER_ARC_TO_MELT * len(network.time) * search.moves.round_seconds
     can_melt = 0.5 * seconds > melt_seconds
     effort.stage = "searching prices"
-    search.breed(seconds * (E("BR",0.35) if can_melt else E("BR",0.85)) * (0.5 if network.top_price == 0 else 1.0))
+    search.breed(seconds * (0.35 if can_melt else 0.85) * (0.5 if network.top_price == 0 else 1.0))
     effort.stage = "polishing"
     if can_melt:
-        hot = 0.85 * (effort.remaining - end)
-        search.anneal(E("HOT",0.008), hot, waves=max(1, int(hot / max(E("ML",2) * melt_seconds, 0.01))), among=4)
-    search.anneal(E("COLD",3e-5), effort.remaining - end, waves=2, among=1)
+        hot = 0.75 * (effort.remaining - end)
+        search.anneal(HOT, hot, waves=max(1, int(hot / max(melt_seconds, 0.01))), among=4)
+    search.recombine(0.4 * (effort.remaining - end))
+    search.anneal(COLD, effort.remaining - end, waves=2, among=1)
     return search.population
 
 

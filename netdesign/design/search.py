@@ -1,15 +1,12 @@
 """A whole design run: which methods, for how long, and which plan wins."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Literal
 
 import numpy as np
 
-from netdesign.arrays import Floats
-from netdesign.design.blocc import Solver, improve, search_by_blocc
-from netdesign.design.candidates import Candidate, appraise, from_prices, leaders, note_best, prices_give_plans
+from netdesign.design.blocc import Solver, refine_by_blocc, search_by_blocc
+from netdesign.design.candidates import Candidate, appraise, from_prices, leaders, prices_give_plans
 from netdesign.design.effort import Effort, Stint
 from netdesign.design.prices import search_prices, tidy
 from netdesign.design.vehicles import in_whole_vehicles
@@ -20,6 +17,7 @@ from netdesign.model.network import Network
 from netdesign.model.plan import Plan
 
 Method = Literal["auto", "blocc", "prices"]
+PRICES_BEFORE_BLOCC = 0.55  # share of the time, where both run
 SCORING_SECONDS = 60.0  # of modelled work, at most, for one plan
 
 
@@ -36,12 +34,12 @@ def _in_vehicles(network: Network) -> bool:
 
 def usual_seconds(network: Network, method: Method) -> float:
     """The modelled length of a run without a time limit. It grows more slowly than the scenario."""
-    seconds = float(min(0.62 * (network.round_seconds / 7e-6) ** 0.66, 1e5 * network.round_seconds, 240.0))
+    seconds = float(min(0.88 * (network.round_seconds / 7e-6) ** 0.62, 1e5 * network.round_seconds, 240.0))
     if method == "blocc":
-        return max(seconds, min(8 * seconds, 9.0))
+        return max(seconds, min(7 * seconds, 9.0))
     if prices_give_plans(network) and not _in_vehicles(network) and network.limits.spare_budget == np.inf:
         return seconds * (1.0 if network.top_price == np.inf else 1.5)
-    return max(1.3 * seconds, min(16 * seconds, 11.0))
+    return max(1.3 * seconds, min(10 * seconds, 9.0))
 
 
 def scoring_seconds(network: Network) -> float:
@@ -60,21 +58,20 @@ def _candidates(
     network: Network, effort: Effort, rng: np.random.Generator, method: Method, solver: Solver, gamma: float | None
 ) -> tuple[list[Candidate], list[str]]:
     seconds = effort.remaining * (0.35 if _in_vehicles(network) else 1.0)
-    end, money = effort.remaining - seconds, network.money_scale
+    end = effort.remaining - seconds
     if method == "blocc":
         effort.stage = f"BLOCC on {solver}"
         found, methods = search_by_blocc(network, effort, seconds, rng, solver, gamma), [effort.stage]
     else:
         refine = method == "auto" and not prices_give_plans(network)
-        found, methods = search_prices(network, effort, seconds * (0.8 if refine else 1.0), rng), ["price search"]
+        found, methods = (
+            search_prices(network, effort, seconds * (PRICES_BEFORE_BLOCC if refine else 1.0), rng),
+            ["price search"],
+        )
         if refine and effort.remaining > 0:
             effort.stage = f"BLOCC on {solver}"
             methods.append(effort.stage)
-            gammas = [(10 * money, 300 * money), (3 * money, 300 * money)]
-            starts = zip([found[0], found[:2][-1]], gammas, strict=True)
-            tasks = [partial(improve, network, network.limits, *start, solver) for start in starts]
-            found += effort.run(tasks, effort.remaining - end)
-            note_best(network, effort, found)
+            found = refine_by_blocc(network, effort, effort.remaining - end, rng, found)
         elif prices_give_plans(network) and not effort.interrupted:
             found[0] = tidy(network, found[0])
     if _in_vehicles(network):

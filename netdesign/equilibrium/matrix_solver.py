@@ -16,8 +16,8 @@ from netdesign.model.topology import Topology
 
 BYTES_PER_NONZERO = 120  # the matrix, its transpose, and the vectors of two problems
 MEMORY_LIMIT = 2e9
-import os
-CS=float(os.environ.get("CS",.1)); PW=float(os.environ.get("PW",1))
+USUAL_FLOW = 0.1  # on one arc, as a share of its commodity
+
 
 def require_room_for_matrices(topology: Topology, form: Form, copies: int = 1) -> None:
     needed = copies * BYTES_PER_NONZERO * nonzero_count(topology, form)
@@ -57,9 +57,8 @@ class MatrixSolver:
             terms,
             equality=np.arange(rows) >= arcs,
             row_scale=np.concatenate([np.ones(arcs), potentials]),
-            column_scale=np.where(is_share, 1.0, CS),
+            column_scale=np.where(is_share, 1.0, USUAL_FLOW),
         )
-        self._solver.primal_weight = PW
         self.set_capacity(capacity)
 
     def twin(self) -> "MatrixSolver":

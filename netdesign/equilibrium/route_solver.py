@@ -8,8 +8,9 @@ from netdesign.model.hierarchy import new_workspace
 from netdesign.model.network import Network
 from netdesign.model.plan import Routes
 
-import os
-URG=float(os.environ.get("URG",30)); SM=float(os.environ.get("SM",1e-4))
+MOST_URGENT = 30.0  # how much faster a price may move while its link stays over or under capacity
+SMALLEST = 1e-4  # capacity, in usual loads, that a price's step is scaled to
+
 
 def _room_for(pairs: int, routes: int, arcs: int) -> RouteSet:
     return RouteSet(
@@ -49,8 +50,8 @@ class RouteSolver:
             load=self.load,
             urgency=np.ones(arcs),
             ceiling=top_price,
-            smallest=network.load_scale * (0.05 if tracking else SM),
-            most_urgent=1.0 if tracking else URG,
+            smallest=network.load_scale * (0.05 if tracking else SMALLEST),
+            most_urgent=1.0 if tracking else MOST_URGENT,
             pressure=np.zeros(arcs),
             stiffness=np.zeros(arcs),
             cost=np.zeros(arcs),

@@ -79,7 +79,11 @@ def _from_omx(path: Path, reading: Reading) -> Table:
     if len(set(ids)) != len(volume) or len(ids) != len(volume):
         raise InputError(f"{path}: its lookup does not name each of the {len(volume)} zones once.")
     origin, destination = np.nonzero(volume)
-    cells = {"o_zone_id": ids[origin], "d_zone_id": ids[destination], "volume": volume[origin, destination].astype(object)}
+    cells = {
+        "o_zone_id": ids[origin],
+        "d_zone_id": ids[destination],
+        "volume": volume[origin, destination].astype(object),
+    }
     places = [f"zone {a} to zone {b}" for a, b in zip(ids[origin], ids[destination], strict=True)]
     table = Table(str(path), cells, places)
     if isinstance(zones, range):

@@ -41,7 +41,9 @@ def with_placeholders(tables: Tables, values: dict[str, Any]) -> Scenario:
     draft = Scenario._from_tables(tables, parse_settings(placeholders(values), "options"))
     ends = ["o_zone_id", "d_zone_id"]
     competing = tables.demand[ends].merge(draft._pairs[[*ends, "alt_time"]], how="left")["alt_time"].to_numpy()
-    demand = tables.demand.assign(alt_time=np.where(tables.demand["alt_time"].isna(), competing.round(4), tables.demand["alt_time"]))
+    demand = tables.demand.assign(
+        alt_time=np.where(tables.demand["alt_time"].isna(), competing.round(4), tables.demand["alt_time"])
+    )
     notes = [*values.get("assumptions", []), *tables.notes]
     if tables.demand["alt_time"].isna().any():
         notes.append("Assumed that the competing mode takes 1.2 times the network's quickest time, plus 2 minutes.")

@@ -34,7 +34,11 @@ def json_text(value: Any, indent: int | None = 2) -> str:
 
 def _write_geojson(outcome: Outcome, path: Path) -> None:
     features = [
-        {"type": "Feature", "geometry": line and {"type": "LineString", "coordinates": line}, "properties": _finite(row)}
+        {
+            "type": "Feature",
+            "geometry": line and {"type": "LineString", "coordinates": line},
+            "properties": _finite(row),
+        }
         for row, line in zip(outcome.links.to_dict("records"), outcome.lines, strict=True)
     ]
     path.write_text(json.dumps({"type": "FeatureCollection", "features": features}, ensure_ascii=False), "utf-8")

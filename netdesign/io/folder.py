@@ -136,7 +136,9 @@ def settings_text(settings: Settings) -> str:
         text = text.replace("\n", '\n# length_unit = "km"  # or m, mile or foot\n', 1)
     if settings.placeholder_economics:
         warning = "# PLACEHOLDERS: put in your own values, then remove placeholder_economics above.\n"
-        text = text.replace("\n[choice]\n", f"\n{warning}[choice]\n").replace("\n[defaults]\n", f"\n{warning}[defaults]\n")
+        text = text.replace("\n[choice]\n", f"\n{warning}[choice]\n").replace(
+            "\n[defaults]\n", f"\n{warning}[defaults]\n"
+        )
     return text
 
 

@@ -108,4 +108,6 @@ def seville() -> Scenario:
         "alt_time": 2 * km * np.where(slower | slower.T, 1.2, 1.0),
     }
     links = {"travel_time": time, "capacity_cost": km * COST_PER_KM}
-    return _scenario(points, links, pairs, name="paper-seville", crs=LONGITUDE_LATITUDE, choice={"time_sensitivity": 0.25})
+    return _scenario(
+        points, links, pairs, name="paper-seville", crs=LONGITUDE_LATITUDE, choice={"time_sensitivity": 0.25}
+    )

@@ -34,13 +34,17 @@ def recognise_tables(folder: Path, encoding: str) -> dict[str, str | None]:
         return {}
     found: dict[str, str | None] = {kind: None for kind in ("node", "link", "demand") if find_table(folder, kind)}
     standard = {path for kind in found for path in find_table(folder, kind)}
-    others = [path for path in sorted(folder.iterdir()) if path.suffix.lower() in TABLE_SUFFIXES and path not in standard]
+    others = [
+        path for path in sorted(folder.iterdir()) if path.suffix.lower() in TABLE_SUFFIXES and path not in standard
+    ]
     kinds = {path.name: _kind(path, Reading(encoding=encoding)) for path in others if len(found) < 3}
     for kind in sorted({"node", "link", "demand"} - set(found)):
         names = [name for name in kinds if kinds[name] == kind]
         names = [name for name in names if kind in name.casefold()] or names
         if len(names) > 1:
-            raise InputError(f"{folder}: any of {', '.join(names)} could be the {kind} table. Name the right one {kind}.csv.")
+            raise InputError(
+                f"{folder}: any of {', '.join(names)} could be the {kind} table. Name the right one {kind}.csv."
+            )
         found |= dict.fromkeys([kind] * len(names), names[0] if names else None)
     return found
 
@@ -48,7 +52,9 @@ def recognise_tables(folder: Path, encoding: str) -> dict[str, str | None]:
 def _has_degrees(folder: Path, name: str | None, reading: Reading) -> bool:
     """Whether the node table's own headings say longitude and latitude, and its numbers can be that."""
     path = folder / name if name else find_table(folder, "node")[0]
-    headings = {str(cell).strip().casefold() for row in read_grid(path, NODE_COLUMNS, reading).rows[:30] for cell in row}
+    headings = {
+        str(cell).strip().casefold() for row in read_grid(path, NODE_COLUMNS, reading).rows[:30] for cell in row
+    }
     table = read_table(path, NODE_COLUMNS, reading)
     x, y = (abs(table.numbers(column, signed=True)) for column in ("x_coord", "y_coord"))
     return bool(headings & {"lat", "latitude"}) and not ((x > 180) | (y > 90)).any()

@@ -97,7 +97,9 @@ def _text_grid(path: Path, columns: Columns, encoding: str) -> Grid:
     try:
         rows.extend(reader)
     except csv.Error:
-        raise InputError(f'{path}, row {len(rows) + 1}: a quotation mark is not closed. Write "" for one in text.') from None
+        raise InputError(
+            f'{path}, row {len(rows) + 1}: a quotation mark is not closed. Write "" for one in text.'
+        ) from None
     if "'" in text:
         rows = [[_unguarded(cell) for cell in row] for row in rows]
     return Grid(str(path), rows, SEPARATORS[separator])

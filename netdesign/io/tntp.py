@@ -62,7 +62,9 @@ def _fields(line: str, usual_count: int) -> list[str]:
 
 
 def _records(file: _File, names: Sequence[str]) -> Table:
-    lines = file.lines[1:] if file.lines and not re.search(r"\d", file.lines[0][1].split()[0]) else file.lines  # a header
+    lines = (
+        file.lines[1:] if file.lines and not re.search(r"\d", file.lines[0][1].split()[0]) else file.lines
+    )  # a header
     usual = int(np.median([len(line.replace(";", " ").split()) for _, line in lines] or [0]))
     return file.table(names, [_fields(line, usual) for _, line in lines], [number for number, _ in lines])
 
@@ -73,12 +75,16 @@ def _links(file: _File, time_unit: str) -> tuple[Table, list[str]]:
     table, notes = _records(file, LINK_FIELDS), []
     blank = table.text("free_flow_time") == ""
     if blank.all():
-        raise InputError(f"{file.source}: this is not a TNTP network: no line has a link's five fields. The order is NET TRIPS [NODES].")
+        raise InputError(
+            f"{file.source}: this is not a TNTP network: no line has a link's five fields. The order is NET TRIPS [NODES]."
+        )
     time = table.numbers("free_flow_time", infinite=True) * MINUTES_PER_UNIT[time_unit]
     if (declared := file.declared("NUMBER OF LINKS")) not in (None, len(table)):
         notes.append(f"The network file declares {declared:,.0f} links and holds {len(table):,}.")
     if blank.any():
-        notes.append(f"Dropped {blank.sum():,} links with no free_flow_time: {some_of(list(np.array(table.rows)[blank]))}.")
+        notes.append(
+            f"Dropped {blank.sum():,} links with no free_flow_time: {some_of(list(np.array(table.rows)[blank]))}."
+        )
     if np.isinf(time).any():
         notes.append(f"Dropped {np.isinf(time).sum():,} impassable links, whose time is inf.")
     kept = ~blank & ~np.isinf(time)
@@ -91,7 +97,9 @@ def _links(file: _File, time_unit: str) -> tuple[Table, list[str]]:
 
 def _trips(file: _File) -> Table:
     if not file.holds_trips:
-        raise InputError(f"{file.source}: this is not a trips file: it has no Origin line. The order is NET TRIPS [NODES].")
+        raise InputError(
+            f"{file.source}: this is not a trips file: it has no Origin line. The order is NET TRIPS [NODES]."
+        )
     origin, rows, numbers, faults = "", [], [], []
     for number, line in file.lines:
         if start := _ORIGIN.match(line := line.strip()):
@@ -135,7 +143,9 @@ def import_tntp(
     trips_file = None if is_table else _read(trips, encoding)
     demand = _trips(trips_file) if trips_file else read_demand(trips, Reading(encoding=encoding))
     node_table = _nodes(links, _read(nodes, encoding) if nodes else None, network.declared("FIRST THRU NODE"))
-    tables, faults = parse_tables(node_table, links.select(np.isfinite(links.cells["travel_time"].astype(float))), demand, None)
+    tables, faults = parse_tables(
+        node_table, links.select(np.isfinite(links.cells["travel_time"].astype(float))), demand, None
+    )
     if faults:
         raise InputError(*faults)
     total, declared = tables.demand["volume"].sum(), trips_file and trips_file.declared("TOTAL OD FLOW")

@@ -40,9 +40,7 @@ class Arcs(NamedTuple):
 
 
 @helper
-def _renew_routes(
-    graph: Hierarchy, work: Workspace, cost: Floats, old: RouteSet, new: RouteSet, stack: Ints
-) -> bool:
+def _renew_routes(graph: Hierarchy, work: Workspace, cost: Floats, old: RouteSet, new: RouteSet, stack: Ints) -> bool:
     """Copy the routes in use to `new` and add each pair's cheapest. False if `new` has too little room."""
     routes, end = np.int64(0), np.int64(0)
     for block in range(len(graph.pair_start) - 1):

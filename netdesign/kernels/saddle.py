@@ -1,7 +1,7 @@
 """A primal-dual iteration (PDHG) for a separable objective under affine constraints in CSR form.
 
-    minimise    Σ linear y + quadratic y²/2 + entropy (y ln y + (1 − y) ln(1 − y)),   lower ≤ y ≤ upper
-    subject to  (A y)_i ≤ bound_i where floor_i = 0, and (A y)_i = bound_i where floor_i = −inf
+minimise    Σ linear y + quadratic y²/2 + entropy (y ln y + (1 − y) ln(1 − y)),   lower ≤ y ≤ upper
+subject to  (A y)_i ≤ bound_i where floor_i = 0, and (A y)_i = bound_i where floor_i = −inf
 """
 
 import math

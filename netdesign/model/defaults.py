@@ -51,8 +51,15 @@ def _complete_links(tables: Tables, settings: Settings, done: Completion) -> pd.
     links["existing_capacity"] = links["existing_capacity"].fillna(0.0)
     links["max_capacity"] = links["max_capacity"].fillna(np.inf)
     links.loc[np.isinf(links["existing_capacity"]) & links["capacity_cost"].isna(), "capacity_cost"] = 0.0
-    rates = {"km": (defaults.capacity_cost_per_km, km), "minute": (defaults.capacity_cost_per_minute, links.travel_time)}
-    terms = {f"defaults.capacity_cost_per_{unit}": rate * np.asarray(x) for unit, (rate, x) in rates.items() if rate is not None}
+    rates = {
+        "km": (defaults.capacity_cost_per_km, km),
+        "minute": (defaults.capacity_cost_per_minute, links.travel_time),
+    }
+    terms = {
+        f"defaults.capacity_cost_per_{unit}": rate * np.asarray(x)
+        for unit, (rate, x) in rates.items()
+        if rate is not None
+    }
     if terms:
         done.fill(links, "capacity_cost", sum(terms.values()), " and ".join(terms))
 

@@ -46,7 +46,10 @@ def _reach(scenario: Scenario) -> Iterator[str]:
             "route. Check that costs are per passenger for one period, not for the link's lifetime."
         )
     elif not stranded.all():
-        choice, quickest = scenario._settings.choice, scenario._topology.shortest(scenario._links["travel_time"].to_numpy())
+        choice, quickest = (
+            scenario._settings.choice,
+            scenario._topology.shortest(scenario._links["travel_time"].to_numpy()),
+        )
         advantage = choice.time_sensitivity * (pairs["alt_time"] - quickest) - choice.fare_sensitivity * pairs["fare"]
         if advantage.max() + choice.constant < np.log(1e-3):
             yield "Next to nobody would ride: the competing mode wins every trip. Check the units of alt_time."
@@ -68,7 +71,9 @@ def _lengths(scenario: Scenario, degrees: Floats) -> Iterator[str]:
     if len(ratio) >= 5 and scatter(ratio) > max(2 * scatter(mirrored), 0.02):
         yield "Longitude and latitude look swapped: the lengths fit better that way round. x_coord is the longitude."
     elif usual < 0.8 or np.quantile(ratio, 0.1) > 1.5:  # even the straightest links
-        misfit = {name: abs(np.log(usual * size / KM_PER_UNIT[unit] / USUAL_DETOUR)) for name, size in KM_PER_UNIT.items()}
+        misfit = {
+            name: abs(np.log(usual * size / KM_PER_UNIT[unit] / USUAL_DETOUR)) for name, size in KM_PER_UNIT.items()
+        }
         likely = min(misfit, key=misfit.__getitem__)
         advice = f'If they are in {"feet" if likely == "foot" else likely}, set length_unit = "{likely}".'
         times = f"{usual:,.0f}" if usual > 100 else f"{usual:.3g}"

@@ -22,9 +22,7 @@ def _elimination_ranks(tail: Ints, head: Ints, terminal: Flags) -> Ints:
     )
     dominant = adjacency + adjacency.T + sparse.eye_array(count, format="csc") * (4.0 * len(tail) + 1)
     # Only the column order is wanted, so let the factorisation drop everything.
-    factors = spilu(
-        dominant, drop_tol=1.0, fill_factor=1, permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True}
-    )
+    factors = spilu(dominant, drop_tol=1.0, fill_factor=1, permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True})
     return np.argsort(np.lexsort((factors.perm_c, ~terminal)))
 
 

@@ -129,7 +129,9 @@ def _opposite_links(links: pd.DataFrame) -> Ints:
 def build_limits(links: pd.DataFrame, settings: LimitSettings) -> Limits:
     """The limits of a scenario. Limits that no plan can obey raise an error that names them."""
     ids = links["link_id"].tolist()
-    cost, existing, maximum = (links[name].to_numpy() for name in ("capacity_cost", "existing_capacity", "max_capacity"))
+    cost, existing, maximum = (
+        links[name].to_numpy() for name in ("capacity_cost", "existing_capacity", "max_capacity")
+    )
     opposite = _opposite_links(links) if settings.two_way else np.arange(len(links))
     faults = []
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from netdesign.arrays import Floats, Ints, floats, sum_by
+from netdesign.arrays import Floats, Ints, floats
 from netdesign.kernels.paths import Hierarchy, load_blocks, set_costs
 from netdesign.model.hierarchy import build_hierarchy, new_workspace, round_seconds
 from netdesign.model.limits import Limits
@@ -99,9 +99,6 @@ class Network:
     @cached_property
     def round_seconds(self) -> float:
         return round_seconds(self.hierarchy)
-
-    def link_sum(self, arc_values: Floats) -> Floats:
-        return sum_by(self.topology.arc_link, arc_values, self.topology.link_count + 1)[:-1]
 
 
 def compile_network(scenario: Scenario) -> Network:

@@ -95,7 +95,9 @@ class Scenario:
     def with_settings(self, changes: Mapping[str, Any]) -> "Scenario":
         """The same tables under other settings, such as `{"limits.budget": 300}`. None removes a limit."""
         settings = parse_settings(with_changes(self._settings.model_dump(), changes), "settings")
-        if reread := [n for n in ("encoding", "decimal", "zones", "files") if getattr(settings, n) != getattr(self._settings, n)]:
+        if reread := [
+            n for n in ("encoding", "decimal", "zones", "files") if getattr(settings, n) != getattr(self._settings, n)
+        ]:
             raise InputError(f"settings: {reread[0]} says how the tables are read. Set it in scenario.toml.")
         return Scenario._from_tables(self._tables, settings, self._node_keys)
 

@@ -135,7 +135,11 @@ def _check_zones(table: Table, demand: pd.DataFrame, nodes: pd.DataFrame, zones:
 
 
 def parse_tables(
-    node_table: Table | None, link_table: Table | None, demand_table: Table | None, zones: str | None, whole: bool = True
+    node_table: Table | None,
+    link_table: Table | None,
+    demand_table: Table | None,
+    zones: str | None,
+    whole: bool = True,
 ) -> tuple[Tables, list[str]]:
     """Typed tables, and every fault in them. `whole` is false if a table could not be read."""
     if link_table is not None and not len(link_table):

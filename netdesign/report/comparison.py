@@ -57,7 +57,9 @@ def _zones(a: SavedResult, b: SavedResult, names: dict[str, str]) -> pd.DataFram
         zones = pairs.groupby("o_zone_id")[["volume", "riders", "minutes"]].sum()
         return zones.assign(minutes=zones["minutes"] / zones["riders"])
 
-    zones = by_origin(a).join(by_origin(b), how="outer", lsuffix="_a", rsuffix="_b").rename_axis("zone_id").reset_index()
+    zones = (
+        by_origin(a).join(by_origin(b), how="outer", lsuffix="_a", rsuffix="_b").rename_axis("zone_id").reset_index()
+    )
     zones.insert(1, "name", [names.get(zone, zone) for zone in zones["zone_id"]])
     zones["riders_change"] = zones["riders_b"].fillna(0.0) - zones["riders_a"].fillna(0.0)
     return zones.sort_values("riders_change", ascending=False)
@@ -77,8 +79,15 @@ def compare(first: Path, second: Path, out: Path) -> dict[str, Any]:
         raise InputError(f"{out}: it holds a result, whose report would be lost. Name another folder.")
     drawing = _drawing(a.drawing, b.drawing)
     links, zones = _links(a, b), _zones(a, b, drawing.zone_names)
-    figures = {key: {"a": a.summary[key], "b": b.summary[key], "change": b.summary[key] - a.summary[key]} for key in FIGURES}
-    comparison = {"a": first.resolve().name, "b": second.resolve().name, "figures": figures, "warnings": _warnings(a, b)}
+    figures = {
+        key: {"a": a.summary[key], "b": b.summary[key], "change": b.summary[key] - a.summary[key]} for key in FIGURES
+    }
+    comparison = {
+        "a": first.resolve().name,
+        "b": second.resolve().name,
+        "figures": figures,
+        "warnings": _warnings(a, b),
+    }
     settings_a, settings_b = (dict(flattened(result.summary["settings"])) for result in (a, b))
     moved = zones[np.abs(zones["riders_change"]) > 1e-6 * zones[["volume_a", "volume_b"]].max(axis=1)]
     lines = [drawing.line(link, way) for link, way in zip(links["link_id"], links["direction"], strict=True)]
@@ -95,7 +104,9 @@ def compare(first: Path, second: Path, out: Path) -> dict[str, Any]:
         gaining=moved[moved["riders_change"] > 0].to_dict("records"),
         losing=moved[moved["riders_change"] < 0][::-1].to_dict("records"),
         shown=2 * ZONES_SHOWN,
-        data=map_data(drawing, links, lines, ["capacity_a", "capacity_b", "capacity_change", "flow_change", "cost_change"]),
+        data=map_data(
+            drawing, links, lines, ["capacity_a", "capacity_b", "capacity_change", "flow_change", "cost_change"]
+        ),
     )
     with replacing(out, COMPARISON_FILES) as stage:
         (stage / "comparison.json").write_text(json_text(comparison), "utf-8")

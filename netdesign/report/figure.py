@@ -43,7 +43,9 @@ def plan_figure(outcome: Outcome, colour: str) -> Figure:
     scale = ScalarMappable(Normalize(0, np.nanmax([*links[colour], 1e-9])), RAMP)
     colours = np.where(sized[:, None], scale.to_rgba(links[colour].fillna(0).to_numpy()), [0.8, 0.8, 0.8, 1.0])
     order = np.argsort(width)
-    axes.add_collection(LineCollection([shifted[i] for i in order], linewidths=width[order], colors=colours[order].tolist()))
+    axes.add_collection(
+        LineCollection([shifted[i] for i in order], linewidths=width[order], colors=colours[order].tolist())
+    )
     if len(drawing.zones) <= 60:
         for zone, place in drawing.zones.items():
             x, y = place * squeeze

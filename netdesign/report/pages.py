@@ -46,7 +46,9 @@ def map_data(
 ) -> dict[str, Any]:
     """What the page's script draws: a row of text and numbers for each link, and its points, north first."""
     corners = np.array([point for line in lines if line for point in (line[0], line[-1])] or [[0.0, 0.0]])
-    origin, scale = (0.0, 1.0) if drawing.geographic else (corners.min(axis=0), 256 / (np.ptp(corners, axis=0).max() or 1))
+    origin, scale = (
+        (0.0, 1.0) if drawing.geographic else (corners.min(axis=0), 256 / (np.ptp(corners, axis=0).max() or 1))
+    )
 
     def placed(points: Any) -> Any:
         return np.round((np.array(points) - origin) * scale, 5)[..., ::-1].tolist()
@@ -69,12 +71,18 @@ def _zones(outcome: Outcome) -> pd.DataFrame:
     pairs = outcome.pairs.assign(minutes=lambda table: table["riders"] * table["travel_time"])
     zones = pairs.groupby("o_zone_id", sort=False)[["volume", "riders", "minutes"]].sum()
     names = [outcome.scenario._drawing.zone_names.get(zone, zone) for zone in zones.index]
-    zones = zones.assign(zone=names, share=zones["riders"] / zones["volume"], minutes=zones["minutes"] / zones["riders"])
+    zones = zones.assign(
+        zone=names, share=zones["riders"] / zones["volume"], minutes=zones["minutes"] / zones["riders"]
+    )
     return zones.sort_values(["share", "volume"], ascending=[False, True])
 
 
 def _answer(outcome: Outcome) -> dict[str, Any]:
-    return {"summary": outcome.summary, "headline": words.headline(outcome), "accounts": words.accounts(outcome.summary)}
+    return {
+        "summary": outcome.summary,
+        "headline": words.headline(outcome),
+        "accounts": words.accounts(outcome.summary),
+    }
 
 
 def notebook_summary(outcome: Outcome) -> str:

@@ -75,7 +75,12 @@ def accounts(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
         return [*rows, ("Utility at 10% less or more demand", "on request, with --sensitivity")]
     for name, other in others.items():
         loose = other["utility_error"] > 1e-3 * abs(other["utility"])
-        rows.append((f"Utility at 10% {name} demand", money(summary, other["utility"]) + loose * f" (± {number(other['utility_error'])})"))
+        rows.append(
+            (
+                f"Utility at 10% {name} demand",
+                money(summary, other["utility"]) + loose * f" (± {number(other['utility_error'])})",
+            )
+        )
     return rows
 
 
@@ -96,4 +101,6 @@ def terminal_summary(outcome: Outcome) -> str:
     rows += [("Limit broken", limit) for limit in summary["broken_limits"]]
     rows.append(("Method", f"{', '.join(summary['methods_used'])}; {summary['seconds']:.2f} s; {summary['status']}"))
     title = summary["scenario"] + " (modelled demand)" * summary["modelled_demand"]
-    return "\n".join([title, *headline(outcome).replace(". ", ".\n").splitlines(), "", *(f"  {a:<35}{b}" for a, b in rows)])
+    return "\n".join(
+        [title, *headline(outcome).replace(". ", ".\n").splitlines(), "", *(f"  {a:<35}{b}" for a, b in rows)]
+    )

@@ -12,7 +12,6 @@ from netdesign.api.guards import available_threads, require_options
 from netdesign.api.result import RESULT_FILES
 from netdesign.errors import InputError
 from netdesign.io.atomic import replacing, require_writable
-from netdesign.io.plans import read_capacities
 from netdesign.io.results import read_summary
 from netdesign.io.tables import write_csv
 from netdesign.model.diagnostics import warnings_about
@@ -119,14 +118,18 @@ class Sweep:
         values = {"warnings": self.warnings, "keys": keys, "figures": FIGURES, "rows": rows, "charts": charts}
         with replacing(self.out, ("sweep.csv", "report.html")) as stage:
             write_csv(table, stage / "sweep.csv")
-            (stage / "report.html").write_text(render("sweep.html", name=self.scenario._settings.name, **values), "utf-8")
+            (stage / "report.html").write_text(
+                render("sweep.html", name=self.scenario._settings.name, **values), "utf-8"
+            )
 
 
 def _is_tighter(one: Point, other: Point) -> bool:
     """Whether every plan allowed at `one` is allowed at `other`, and worth the same there."""
 
     def allows(key: str, own: Any, others: Any) -> bool:
-        return bool(own == others or (key in LOOSER_WHEN_LARGER and own is not None and (others is None or own < others)))
+        return bool(
+            own == others or (key in LOOSER_WHEN_LARGER and own is not None and (others is None or own < others))
+        )
 
     return all(allows(key, value, other[key]) for key, value in one.items())
 

@@ -6,7 +6,7 @@ import os
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from netdesign.api.runs import adopt, solve
-from netdesign.model.plan import Plan, Routes
 from netdesign.errors import InputError
+from netdesign.model.plan import Plan, Routes
 from netdesign.model.scenario import Scenario
 
 STATE = "state.npz"  # the scored plan, so that a neighbour can take it over exactly

@@ -22,7 +22,7 @@ from netdesign.io.osm.ways import WAY_KINDS
 from netdesign.io.osm.zones import WALK_KMH, Zones, read_zones, with_zones
 from netdesign.model.drawing import LONGITUDE_LATITUDE
 from netdesign.model.scenario import MAX_PAIRS, Scenario
-from netdesign.model.schema import DEMAND_COLUMNS, LINK_COLUMNS, NODE_COLUMNS, node_zones, parse_tables
+from netdesign.model.schema import DEMAND_COLUMNS, LINK_COLUMNS, NODE_COLUMNS, parse_tables
 from netdesign.model.settings import Files, Reading
 from netdesign.model.table import Table
 
@@ -35,7 +35,9 @@ def _minutes_between(streets: Streets, nodes: Ints) -> Floats:
 
 def _at_stations(streets: Streets, count: int) -> tuple[pd.DataFrame, Ints]:
     access = place_stations(streets, count)
-    zones = pd.DataFrame({"zone_id": [str(number + 1) for number in range(count)], "name": station_names(streets, access)})
+    zones = pd.DataFrame(
+        {"zone_id": [str(number + 1) for number in range(count)], "name": station_names(streets, access)}
+    )
     return zones.assign(x_coord=streets.points[access, 0], y_coord=streets.points[access, 1]), access
 
 
@@ -47,7 +49,9 @@ def _modelled(streets: Streets, zones: pd.DataFrame, access: Ints, notes: list[s
     else:
         population = RESIDENTS_PER_STREET_KM * catchment_km(streets, zones[["x_coord", "y_coord"]].to_numpy())
         basis = f"street density, at {RESIDENTS_PER_STREET_KM} residents per km of street"
-    notes.append(f"Demand is modelled by gravity from {basis}, with {TRIPS_PER_RESIDENT:g} trips per resident in the peak hour.")
+    notes.append(
+        f"Demand is modelled by gravity from {basis}, with {TRIPS_PER_RESIDENT:g} trips per resident in the peak hour."
+    )
     trips = gravity_demand(zones["zone_id"].to_numpy(object), population, _minutes_between(streets, access))
     return Table.from_frame(trips, "modelled demand", DEMAND_COLUMNS)
 
@@ -98,12 +102,16 @@ def import_osm(
     if zones is not None:
         places, access, km = read_zones(zones, zones_crs, encoding, streets)
         nodes, links = with_zones(streets, places, access, km)
-        notes.append(f"Joined {len(places):,} zones to their nearest junction by walks of up to {km.max():.2f} km, at {WALK_KMH:g} km/h.")
+        notes.append(
+            f"Joined {len(places):,} zones to their nearest junction by walks of up to {km.max():.2f} km, at {WALK_KMH:g} km/h."
+        )
     elif stations is not None:
         places, access = _at_stations(streets, stations)
         nodes = places.rename(columns={"zone_id": "node_id"})
         links = corridors(streets, access, _minutes_between(streets, access))
-        notes.append(f"Placed {stations:,} stations where junctions are dense, joined by {len(links):,} one-way corridors.")
+        notes.append(
+            f"Placed {stations:,} stations where junctions are dense, joined by {len(links):,} one-way corridors."
+        )
     elif not by_node:
         places, access = _at_stations(streets, min(USUAL_ZONES, len(streets.core)))
         nodes = nodes.join(places[["zone_id", "name"]].set_axis(access))
@@ -113,7 +121,10 @@ def import_osm(
     if trips is None:
         trips = _modelled(streets, places, access, notes)
 
-    node_table, link_table = Table.from_frame(nodes, "nodes", NODE_COLUMNS), Table.from_frame(links, "links", LINK_COLUMNS)
+    node_table, link_table = (
+        Table.from_frame(nodes, "nodes", NODE_COLUMNS),
+        Table.from_frame(links, "links", LINK_COLUMNS),
+    )
     tables, faults = parse_tables(node_table, link_table, trips, None)
     if faults:
         raise InputError(*faults, *["Without --zones, the demand must name OSM nodes."] * by_node)

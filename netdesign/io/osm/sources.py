@@ -59,10 +59,14 @@ def _write_chosen_ways(source: Any, target: Path, kinds: Sequence[str], notes: l
         if is_wanted(tags, kinds) and way.visible:
             ways.append((way.id, [node.ref for node in way.nodes], tags))
         else:
-            dropped[next((f"{key}={tags[key]}" for key in ("highway", "railway", "waterway") if key in tags), "other")] += 1
+            dropped[
+                next((f"{key}={tags[key]}" for key in ("highway", "railway", "waterway") if key in tags), "other")
+            ] += 1
     wanted = {node for _, nodes, _ in ways for node in nodes}
     if len(wanted) > MAX_STREET_NODES:
-        raise InputError(f"The ways have {len(wanted):,} nodes, and the limit is {MAX_STREET_NODES:,}. Use a smaller extract.")
+        raise InputError(
+            f"The ways have {len(wanted):,} nodes, and the limit is {MAX_STREET_NODES:,}. Use a smaller extract."
+        )
     present, cut = set(), 0
     spare_ids = itertools.count(max((way_id for way_id, _, _ in ways), default=0) + 1)
     with osmium.SimpleWriter(osmium.io.File(str(target), "osm,add_metadata=false")) as writer:
@@ -91,23 +95,42 @@ def graph_from_file(path: Path, kinds: Sequence[str], notes: list[str]) -> nx.Mu
         if suffix == ".graphml":
             return osmnx.load_graphml(path)
         with tempfile.TemporaryDirectory() as folder, _osmnx_settings():
-            source = osmium.io.File(str(_unpack(path, Path(folder, "all.osm")).absolute()), "pbf" if suffix == ".pbf" else "osm")
+            source = osmium.io.File(
+                str(_unpack(path, Path(folder, "all.osm")).absolute()), "pbf" if suffix == ".pbf" else "osm"
+            )
             _write_chosen_ways(source, chosen := Path(folder, "chosen.osm"), kinds, notes)
             if b"<way" not in chosen.read_bytes():
                 raise InputError(f"{path}: it has no ways of the kinds: {', '.join(kinds)}. Choose others with --ways.")
             return osmnx.graph_from_xml(chosen, simplify=False, retain_all=True)
     except InputError:
         raise
-    except (RuntimeError, ValueError, SyntaxError, EOFError, OSError, zlib.error, nx.NetworkXError, osmium.InvalidLocationError) as error:
-        expected = "GraphML saved by OSMnx" if suffix == ".graphml" else "an OpenStreetMap file (.osm, .osm.gz, .osm.bz2, .pbf)"
+    except (
+        RuntimeError,
+        ValueError,
+        SyntaxError,
+        EOFError,
+        OSError,
+        zlib.error,
+        nx.NetworkXError,
+        osmium.InvalidLocationError,
+    ) as error:
+        expected = (
+            "GraphML saved by OSMnx"
+            if suffix == ".graphml"
+            else "an OpenStreetMap file (.osm, .osm.gz, .osm.bz2, .pbf)"
+        )
         raise InputError(f"{path}: it is not {expected}, or is damaged: {error}") from None
 
 
-def download(place: str | None, bbox: Sequence[float] | None, kinds: Sequence[str], notes: list[str]) -> nx.MultiDiGraph:
+def download(
+    place: str | None, bbox: Sequence[float] | None, kinds: Sequence[str], notes: list[str]
+) -> nx.MultiDiGraph:
     open_to_all = f'["area"!="yes"]["access"!~"^({"|".join(CLOSED)})$"]'
     filters = [f'["{key}"~"^({"|".join(values)})$"]{open_to_all}' for key, values in map(WAY_KINDS.__getitem__, kinds)]
     options: Mapping[str, Any] = {"custom_filter": filters, "simplify": False, "retain_all": True}
-    if bbox is not None and not (len(bbox) == 4 and -180 <= bbox[0] < bbox[2] <= 180 and -90 <= bbox[1] < bbox[3] <= 90):
+    if bbox is not None and not (
+        len(bbox) == 4 and -180 <= bbox[0] < bbox[2] <= 180 and -90 <= bbox[1] < bbox[3] <= 90
+    ):
         raise InputError(f"bbox {bbox}: write west, south, east and north, in degrees and in that order.")
     notes.append(f"Downloaded the ways of the kinds: {', '.join(kinds)}.")
     try:
@@ -121,4 +144,6 @@ def download(place: str | None, bbox: Sequence[float] | None, kinds: Sequence[st
             "downloaded: netdesign import osm city.osm.pbf --out DIR"
         ) from None
     except (ValueError, TypeError) as error:
-        raise InputError(f"{place or bbox}: no area with such ways was found. Try another name, or --bbox. ({error})") from None
+        raise InputError(
+            f"{place or bbox}: no area with such ways was found. Try another name, or --bbox. ({error})"
+        ) from None

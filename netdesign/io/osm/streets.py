@@ -100,12 +100,18 @@ def streets_of(graph: nx.MultiDiGraph, kinds: Sequence[str], keep: set[str], not
     }
     nodes = pd.DataFrame({"node_id": list(map(str, place)), "x_coord": points[:, 0], "y_coord": points[:, 1]})
     streets = Streets(nodes, pd.DataFrame(links))
-    notes.append(f"The street network has {len(edges):,} one-way links, in {LONGITUDE_LATITUDE}. Map data © OpenStreetMap contributors, ODbL.")
+    notes.append(
+        f"The street network has {len(edges):,} one-way links, in {LONGITUDE_LATITUDE}. Map data © OpenStreetMap contributors, ODbL."
+    )
     if loops := timed.number_of_edges() - len(edges):
         notes.append(f"Dropped {loops:,} loops, which end where they start.")
     if assumed := sum("True" in values_of(data["assumed"]) for *_, data in edges):
         speeds = ", ".join(f"{kind} {speed}" for kind, speed in FALLBACK_KMH.items())
-        notes.append(f"Assumed a fallback speed on {assumed:,} links with no clear maxspeed: {speeds}, others {OTHER_KMH} km/h.")
+        notes.append(
+            f"Assumed a fallback speed on {assumed:,} links with no clear maxspeed: {speeds}, others {OTHER_KMH} km/h."
+        )
     if outside := len(nodes) - len(streets.core):
-        notes.append(f"{outside:,} street nodes are cut off from the main network in one direction or both, and get no zone.")
+        notes.append(
+            f"{outside:,} street nodes are cut off from the main network in one direction or both, and get no zone."
+        )
     return streets

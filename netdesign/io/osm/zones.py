@@ -41,10 +41,14 @@ def _read_layer(path: Path) -> geopandas.GeoDataFrame:
         layers = [name for name, kind in pyogrio.list_layers(path) if kind]
         layers = [name for name in layers if name.casefold() in ("zones", path.stem.casefold())][:1] or layers
         if len(layers) != 1:
-            raise InputError(f"{path}: it must have one layer of shapes, or one named zones. It has: {some_of(layers)}.")
+            raise InputError(
+                f"{path}: it must have one layer of shapes, or one named zones. It has: {some_of(layers)}."
+            )
         return geopandas.read_file(path, layer=layers[0])
     except (RuntimeError, UnicodeError, shapely.errors.GEOSException):
-        raise InputError(f"{path}: it is not CSV, xlsx, GeoJSON, a GeoPackage or a whole shapefile, or is damaged.") from None
+        raise InputError(
+            f"{path}: it is not CSV, xlsx, GeoJSON, a GeoPackage or a whole shapefile, or is damaged."
+        ) from None
 
 
 def _table(zones: Zones, encoding: str) -> tuple[Table, Any]:
@@ -62,7 +66,10 @@ def _points(table: Table) -> Floats:
         if not {"x_coord", "y_coord"} <= table.cells.keys():
             table.faults.append(f"{table.source}: the columns lon and lat (or x and y) are missing. Add them.")
         return np.column_stack([table.numbers(name, required=True, signed=True) for name in ("x_coord", "y_coord")])
-    shapes = [shapely.from_wkt(cell, on_invalid="ignore") if isinstance(cell, str) else cell for cell in table.cells["geometry"]]
+    shapes = [
+        shapely.from_wkt(cell, on_invalid="ignore") if isinstance(cell, str) else cell
+        for cell in table.cells["geometry"]
+    ]
     missing = np.array([not isinstance(shape, shapely.Geometry) or shape.is_empty for shape in shapes], dtype=bool)
     table.complain("geometry", missing, "{} is not a point or a polygon. Give each zone one.")
     if missing.any():
@@ -85,14 +92,22 @@ def read_zones(zones: Zones, crs: str | None, encoding: str, streets: Streets) -
     try:
         points = to_degrees(points, str(crs or own_crs or LONGITUDE_LATITUDE))
     except RuntimeError:
-        raise InputError(f"{table.source}: {crs!r} is not a coordinate system. Use a code such as EPSG:25830.") from None
+        raise InputError(
+            f"{table.source}: {crs!r} is not a coordinate system. Use a code such as EPSG:25830."
+        ) from None
     if not (np.abs(points) <= 180).all():
-        raise InputError(f"{table.source}: its coordinates are not degrees. Name their system with --zones-crs, such as EPSG:25830.")
+        raise InputError(
+            f"{table.source}: its coordinates are not degrees. Name their system with --zones-crs, such as EPSG:25830."
+        )
     tree = KDTree(on_sphere(streets.points[streets.core]))
     km, nearest = tree.query(on_sphere(points))
     if (far := km > FARTHEST_KM).any():
         swapped = (tree.query(on_sphere(points[far, ::-1]))[0] <= FARTHEST_KM).all()
-        cause = "Their longitude and latitude are swapped." if swapped else "Remove them, use a larger map, or check --zones-crs."
+        cause = (
+            "Their longitude and latitude are swapped."
+            if swapped
+            else "Remove them, use a larger map, or check --zones-crs."
+        )
         raise InputError(
             f"{table.source}: these zones are up to {km.max():,.0f} km from the streets, and the limit is "
             f"{FARTHEST_KM:.0f} km: {some_of(frame['zone_id'][far].tolist())}. {cause}"
