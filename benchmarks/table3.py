@@ -73,5 +73,5 @@ def rows(cap):
 
 
 if __name__ == "__main__":
-    given = options(__doc__, cap=(60.0, "seconds for LV-HBA on each network"))
+    given = options(__doc__, cap=(30.0, "seconds for LV-HBA on each network"))
     publish("table3", ["Method", *NETWORKS], rows(given.cap), given.write)

@@ -109,7 +109,9 @@ def main():
     try:
         for path in [options.file] if options.file else [authors_file(name) for name in (DIABETES, FOURCLASS)]:
             found = experiment(path, options.splits, options.form)
-            text = "{file}: y_g scores {accuracy:.3f} ± {accuracy_std:.3f}, y_F {accuracy_y_F:.3f}; {seconds:.2f} s a split"
+            text = (
+                "{file}: y_g scores {accuracy:.3f} ± {accuracy_std:.3f}, y_F {accuracy_y_F:.3f}; {seconds:.2f} s each"
+            )
             print(json.dumps(found) if options.json else text.format(**found))
     except InputError as error:
         parser.exit(2, f"{error}\n")

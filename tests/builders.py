@@ -14,7 +14,8 @@ import netdesign
 FILES = {
     "scenario.toml": 'crs = "EPSG:4326"\n[choice]\ntime_sensitivity = 0.25\n',
     "node.csv": "node_id,x_coord,y_coord,name\nA,-6.0,37.4,Alcázar\nB,-5.99,37.4,Betis\nC,-5.98,37.41,Cruz\n",
-    "link.csv": "link_id,from_node_id,to_node_id,travel_time,capacity_cost\nab,A,B,2.5,0.25\nbc,B,C,3,0.5\nca,C,A,4,0.5\n",
+    "link.csv": "link_id,from_node_id,to_node_id,travel_time,capacity_cost\n"
+    "ab,A,B,2.5,0.25\nbc,B,C,3,0.5\nca,C,A,4,0.5\n",
     "demand.csv": "o_zone_id,d_zone_id,volume,fare,alt_time\nA,B,1200.5,1.5,6\nA,C,80,2,9\nC,B,40,2,9\n",
 }
 

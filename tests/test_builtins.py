@@ -70,7 +70,8 @@ def matlab(name, values):
 @pytest.fixture
 def look_alikes(monkeypatch):
     """Files of our own in the form of the authors', and their hashes."""
-    nine = "distance(1,2) = 0.5;\n% distance(1, 3) = 9;\ndistance(2, 3) = 0.75; distance(4, 4) = 0;\n% map_x = [1,2,3,4,5,6,7,8,9];\n% map_y = [0,0,0,0,0,0,0,0,1];\n"
+    nine = "distance(1,2) = 0.5;\n% distance(1, 3) = 9;\ndistance(2, 3) = 0.75; distance(4, 4) = 0;\n"
+    nine += "% map_x = [1,2,3,4,5,6,7,8,9];\n% map_y = [0,0,0,0,0,0,0,0,1];\n"
     nine += matlab("demand", np.ones((24, 24))) + "".join(
         matlab(name, k * np.arange(81).reshape(9, 9)) for k, name in enumerate(["c", "u", "m", "demand"], 1)
     )

@@ -22,7 +22,7 @@ def test_the_csr_kernel_converges_linearly_under_theorem_4():
     kkt = np.block([[np.diag(curvature), matrix.T], [matrix, np.zeros((8, 8))]])
     exact, errors = np.linalg.solve(kkt, np.concatenate([-linear, solver.bound])), []
     for _ in range(6):
-        solver.advance(50)
+        solver.advance(30)
         errors.append(np.linalg.norm(np.concatenate([solver.point.y, solver.point.multiplier]) - exact))
     gains = -np.diff(np.log10(errors))
     assert gains.min() > 0.5 and gains.max() < 2 * gains.min()

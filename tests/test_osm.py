@@ -33,7 +33,7 @@ def streets(tmp_path):
     return tmp_path / "town.osm"
 
 
-def imported(tmp_path, ways, **options):
+def imported(tmp_path, ways, /, **options):
     (tmp_path / "map.osm").write_text(osm_xml(LINE, ways))
     return netdesign.import_osm(tmp_path / "map.osm", **options)
 

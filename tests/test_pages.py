@@ -50,9 +50,9 @@ def column(page, title):
 
 
 def hover_on_last_link(page):
-    middle = "p => { const m = p.getPointAtLength(p.getTotalLength() / 2).matrixTransform(p.getScreenCTM()); return [m.x, m.y]; }"
+    middle = "p => p.getPointAtLength(p.getTotalLength() / 2).matrixTransform(p.getScreenCTM())"
     page.locator("#map").scroll_into_view_if_needed()
-    page.mouse.move(*page.locator("path.link").last.evaluate(middle))
+    page.mouse.move(*page.locator("path.link").last.evaluate(f"p => {{ const m = ({middle})(p); return [m.x, m.y]; }}"))
     return page.locator(".leaflet-tooltip:not(.place)").inner_text()
 
 
@@ -130,4 +130,4 @@ def test_the_sweep_page_has_both_curves(show, tmp_path, cli):
     assert page.locator("figcaption").all_inner_texts() == ["Utility", "Riders"]
     assert page.locator("svg circle title").all_text_contents()[:3] == ["1: 1.762", "2: 3.523", "3: 5.285"]
     page.get_by_role("link", name="report").first.click()
-    page.wait_for_selector("path.link")
+    assert "Add capacity on 2 of 6 links" in page.locator(".answer").inner_text()

@@ -143,8 +143,10 @@ def test_an_omx_file_of_several_matrices_needs_a_choice(tmp_path):
 
 
 def test_gmns_units_geometry_and_defaults(tmp_path):
-    settings = "[choice]\ntime_sensitivity = 1\n[defaults]\nspeed_kmh = 30\ncapacity_cost_per_km = 2\nfare_base = 1\nfare_per_km = 0.5\nalt_time_factor = 2\nalt_time_extra = 1\n"
-    links = "link_id,from_node_id,to_node_id,directed,length,free_speed,capacity,geometry_id\na b,A,B,,1,30,1800,g\nb c,B,C,0,2,,1800,\n"
+    settings = "[choice]\ntime_sensitivity = 1\n[defaults]\nspeed_kmh = 30\ncapacity_cost_per_km = 2\n"
+    settings += "fare_base = 1\nfare_per_km = 0.5\nalt_time_factor = 2\nalt_time_extra = 1\n"
+    links = "link_id,from_node_id,to_node_id,directed,length,free_speed,capacity,geometry_id\n"
+    links += "a b,A,B,,1,30,1800,g\nb c,B,C,0,2,,1800,\n"
     nodes = "node_id,x_coord,y_coord\nA,500000,4000000\nB,501500,4000000\nC,504500,4000000\n"
     folder = write_folder(
         tmp_path, scenario=settings, node=nodes, link=links, demand="orig_taz,dest_taz,total\nA,C,5\n"

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from netdesign.arrays import Floats
-from netdesign.bilevel.problem import Constraints, Problem
+from netdesign.bilevel.problem import Constraints, Function, Problem
 from netdesign.errors import InputError, SolverError
 
 
@@ -63,7 +63,7 @@ class Checked:
             raise InputError(f"equality must be True, False, or a flag for each of the {self.rows} rows of h.")
         self.equality = np.broadcast_to(marks, self.rows)
         self.floor = np.where(self.equality, -np.inf, 0.0)  # of the multipliers
-        self._functions = {"h.value": (h.value, (self.rows,))}
+        self._functions: dict[str, tuple[Function, tuple[int, ...]]] = {"h.value": (h.value, (self.rows,))}
         self._functions |= {"h.jac_x": (h.jac_x, (self.rows, n)), "h.jac_y": (h.jac_y, (self.rows, m))}
         for name, objective in (("f", problem.f), ("g", problem.g)):
             self._functions[f"{name}.value"] = objective.value, ()

@@ -30,7 +30,8 @@ def check_gradients(problem: Problem, x: ArrayLike, y: ArrayLike, *, tolerance: 
             errors[name], worst = float(error.max()), np.unravel_index(error.argmax(), error.shape)
             if errors[name] > tolerance:
                 faults.append(
-                    f"{name}{[int(i) for i in worst]} is {given[worst]:.6g}, and finite differences give {estimate[worst]:.6g}."
+                    f"{name}{[int(i) for i in worst]} is {given[worst]:.6g}, "
+                    f"and finite differences give {estimate[worst]:.6g}."
                 )
     if faults:
         raise InputError(*faults)

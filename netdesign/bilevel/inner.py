@@ -42,7 +42,8 @@ def _confirm(claim: str, true: Floats, implied: Floats) -> None:
 class Inner(ABC):
     def __init__(self, problem: Checked) -> None:
         self.problem, self.x, self.weight = problem, problem.x0, 0.0
-        self.y, self.multiplier = problem.y0.copy(), np.zeros(problem.rows)
+        self.y: Floats = problem.y0.copy()
+        self.multiplier: Floats = np.zeros(problem.rows)
         self.iterations, self.residual = 0, np.inf
 
     def solve(self, x: Floats, weight: float, tolerance: float, max_iterations: int) -> None:

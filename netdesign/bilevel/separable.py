@@ -70,7 +70,7 @@ class SeparableSolver:
         self.advance(iterations)
         primal_move = np.sqrt((self.point.y - y) ** 2 @ (1 / self._primal_step))
         dual_move = np.sqrt((self.point.multiplier - multiplier) ** 2 @ (1 / self._dual_step))
-        self.primal_weight = rebalanced(self.primal_weight, primal_move, dual_move)
+        self.primal_weight = rebalanced(self.primal_weight, float(primal_move), float(dual_move))
 
     def residual(self) -> float:
         """The largest violation of stationarity, feasibility or complementarity."""

@@ -131,7 +131,7 @@ class _Run:
         size = self.fixed_step or self.size or 0.02 * max(np.abs(x).max(), 1.0) / (np.abs(gradient).max() or 1.0)
         if self.last and not self.fixed_step:
             move, change = x - self.last[0], gradient - self.last[1]
-            size = min(move @ move / (move @ change) if move @ change > 0 else math.inf, 4 * size)
+            size = min(float(move @ move / (move @ change)) if move @ change > 0 else math.inf, 4 * size)
         probe = min(size, 1.0)
         self.stationarity = float(np.linalg.norm(self.project(x - probe * gradient, probe) - x) / probe)
         self.record = {

@@ -68,9 +68,7 @@ def benchmark(
                 missed.append(f"{source}, {label}: {used:,.2f} {unit} is over the budget of {most:g} {unit}.")
     if "paper-seville" in sources:
         print(f"{'paper-seville':<{width}}{'as published':<30}{'138.78':>14}{'':>10}{'67,000':>10}\n\n{PAPER_NOTE}")
-    print(
-        "\nThe passengers' row scores one plan, 70% of the capacity that serves everyone, with a flow per pair and link."
-    )
+    print("\nThe passengers' row scores 70% of the capacity that serves everyone, with a flow per pair and link.")
     warn(missed)
     if missed:
         raise Exit(1)

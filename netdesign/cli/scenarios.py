@@ -33,7 +33,8 @@ def _describe(scenario: "Scenario") -> None:
 
     found = netdesign.check(scenario)
     print(
-        f"{found['name']}: {found['nodes']:,} nodes, {found['links']:,} links, {found['pairs']:,} pairs, {number(found['trips'])} trips"
+        f"{found['name']}: {found['nodes']:,} nodes, {found['links']:,} links, "
+        f"{found['pairs']:,} pairs, {number(found['trips'])} trips"
     )
     print(f"In the paper's form: {found['variables']:,} variables, {found['constraints']:,} constraints")
     for note in found["notes"]:

@@ -94,7 +94,7 @@ class MatrixSolver:
             remaining = _RemainingFlow(topology, flow)
             for pair in np.flatnonzero(matrices.commodity == commodity):
                 ends = int(topology.origin[pair]), int(topology.destination[pair])
-                found += [(pair, *route) for route in remaining.take(*ends, float(riders[pair]))]
+                found += [(int(pair), *route) for route in remaining.take(*ends, float(riders[pair]))]
         found.sort(key=lambda route: route[0])
         return Routes(
             pair=indices([pair for pair, _, _ in found]),

@@ -128,7 +128,7 @@ def read_scenario(folder: Path, values: Mapping[str, Any] | None = None) -> Scen
 
 
 def settings_text(settings: Settings) -> str:
-    values = {"format_version": settings.format_version} | settings.model_dump(exclude_defaults=True)
+    values: dict[str, Any] = {"format_version": settings.format_version} | settings.model_dump(exclude_defaults=True)
     limits = values.pop("limits", {})
     hints = "".join(f"# {name} = {hint}\n" for name, hint in LIMIT_HINTS.items() if name not in limits)
     text = tomli_w.dumps(values | {"limits": limits}) + hints

@@ -27,7 +27,7 @@ def _scenario(points: Floats, links: Mapping[str, Floats], pairs: Mapping[str, F
 
     def table(ends: tuple[str, str], matrices: Mapping[str, Floats]) -> Table:
         where = np.nonzero(next(iter(matrices.values())) * (1 - np.eye(len(points))))
-        cells = {name: index + 1 for name, index in zip(ends, where, strict=True)}
+        cells: dict[str, np.ndarray] = {name: index + 1 for name, index in zip(ends, where, strict=True)}
         cells |= {name: matrix[where] for name, matrix in matrices.items()}
         return Table(settings["name"], {k: v.astype(object) for k, v in cells.items()}, range(len(where[0])))
 
@@ -40,7 +40,7 @@ def _scenario(points: Floats, links: Mapping[str, Floats], pairs: Mapping[str, F
 def three_node() -> Scenario:
     def both_ways(one_two: float, one_three: float, two_three: float) -> Floats:
         upper = np.array([[0, one_two, one_three], [0, 0, two_three], [0, 0, 0]], dtype=float)
-        return upper + upper.T
+        return np.asarray(upper + upper.T)
 
     return _scenario(
         np.array([[0.0, 0.0], [1.0, 1.0], [2.0, 0.0]]),

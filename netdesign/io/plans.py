@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,9 @@ from netdesign.model.settings import Reading
 from netdesign.model.table import Columns, Table
 
 PLAN_COLUMNS = Columns(["link_id", "capacity"], ["direction"], {"link_id": ("id", "link")})
-Capacities = str | os.PathLike[str] | pd.DataFrame | pd.Series | Mapping[Any, float] | Sequence[float] | Floats
+Capacities: TypeAlias = (
+    str | os.PathLike[str] | pd.DataFrame | pd.Series | Mapping[Any, float] | Sequence[float] | Floats
+)
 
 
 def _as_table(scenario: Scenario, given: Capacities, encoding: str) -> Table:

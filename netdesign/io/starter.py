@@ -67,7 +67,7 @@ def adopt_tables(folder: Path, tables: dict[str, str | None], encoding: str, ove
     values: dict[str, Any] = {"name": folder.resolve().name, "encoding": encoding, "files": tables, "assumptions": []}
     faults: list[str] = []
     reading, final = Reading(encoding=encoding), placeholders(values)
-    mends = {  # by a part of the fault that each mends
+    mends: dict[str, tuple[dict[str, Any], str]] = {  # by a part of the fault that each mends
         ZONES_ARE_NODES: ({"zones": "node_id"}, "The demand names nodes, so every node is a zone."),
         "speed_kmh": ({"defaults.speed_kmh": STARTING_SPEED_KMH}, "Assumed 30 km/h where a link has no time or speed."),
     }

@@ -75,9 +75,7 @@ def _links(file: _File, time_unit: str) -> tuple[Table, list[str]]:
     table, notes = _records(file, LINK_FIELDS), []
     blank = table.text("free_flow_time") == ""
     if blank.all():
-        raise InputError(
-            f"{file.source}: this is not a TNTP network: no line has a link's five fields. The order is NET TRIPS [NODES]."
-        )
+        raise InputError(f"{file.source}: this is not a TNTP network. The order is NET TRIPS [NODES].")
     time = table.numbers("free_flow_time", infinite=True) * MINUTES_PER_UNIT[time_unit]
     if (declared := file.declared("NUMBER OF LINKS")) not in (None, len(table)):
         notes.append(f"The network file declares {declared:,.0f} links and holds {len(table):,}.")
@@ -100,7 +98,8 @@ def _trips(file: _File) -> Table:
         raise InputError(
             f"{file.source}: this is not a trips file: it has no Origin line. The order is NET TRIPS [NODES]."
         )
-    origin, rows, numbers, faults = "", [], [], []
+    numbers: list[int] = []
+    origin, rows, faults = "", [], []
     for number, line in file.lines:
         if start := _ORIGIN.match(line := line.strip()):
             origin, line = start[1], line[start.end() :]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import event
 
@@ -21,6 +22,9 @@ _CACHE = _CACHE_ROOT / f"kernels-{hashlib.sha256(_SOURCES).hexdigest()[:12]}"
 
 # Kernels allocate nothing, so they run without reference counts. Full fastmath would break inf.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+# One integer type for positions, or numba compiles a helper again for each unsigned or literal argument.
+signed = cast(Callable[[Any], int], np.int64)
 
 
 def kernel(function: Function) -> Function:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netdesign.arrays import Floats, Ints
-from netdesign.kernels.jit import helper, kernel
+from netdesign.kernels.jit import helper, kernel, signed
 from netdesign.kernels.paths import Hierarchy, Workspace, load_blocks, set_costs
 
 DETERRING_PRICE = 10.0  # hardly anyone pays it
@@ -74,7 +74,7 @@ def assess(graph: Hierarchy, work: Workspace, market: Market, walk: Walk) -> tup
     for arc in range(len(price)):
         walk.cost[arc] = market.time[arc] + price[arc]
     set_costs(graph, work, walk.cost)
-    load_blocks(graph, work, market.appeal, market.volume, (np.int64(0), len(graph.pair_start) - 1), load)
+    load_blocks(graph, work, market.appeal, market.volume, (signed(0), len(graph.pair_start) - 1), load)
     revenue, cost, idle, overload = 0.0, 0.0, 0.0, 0.0
     for pair in range(len(market.worth)):
         revenue += market.worth[pair] * work.riders[pair]
@@ -147,7 +147,7 @@ def descend(graph: Hierarchy, work: Workspace, market: Market, walk: Walk, state
         for pair in range(len(market.worth)):
             state.keen_appeal[pair] = market.appeal[pair] + market.worth[pair] / gamma
         set_costs(graph, work, walk.cost)
-        blocks = (np.int64(0), len(graph.pair_start) - 1)
+        blocks = (signed(0), len(graph.pair_start) - 1)
         load_blocks(graph, work, state.keen_appeal, market.volume, blocks, state.keen_load)
 
         for group in range(len(market.arc)):
@@ -191,7 +191,7 @@ def _propose(market: Market, junctions: Junctions, price: Floats, draw: Floats) 
     """Change the prices by one random move. `draw` holds five uniform numbers."""
     pick = draw[0] * len(market.arc)
     group = int(pick)
-    arc = np.int64(market.arc[group] if pick - group < 0.5 else market.twin[group])
+    arc = signed(market.arc[group] if pick - group < 0.5 else market.twin[group])
     node = junctions.head[arc]
     onward = junctions.out_arcs[junctions.out_start[node] : junctions.out_start[node + 1]]
     change = market.price_scale * (2.0 * draw[2] - 1.0) * math.exp(1.0 - 5.0 * draw[3])
@@ -203,12 +203,12 @@ def _propose(market: Market, junctions: Junctions, price: Floats, draw: Floats) 
         _shift(market, price, arc, change)
     elif draw[1] < 0.8:
         _shift(market, price, arc, change)
-        _shift(market, price, np.int64(onward[int(draw[4] * len(onward))]), -change)
+        _shift(market, price, signed(onward[int(draw[4] * len(onward))]), -change)
     else:
         for other in junctions.in_arcs[junctions.in_start[node] : junctions.in_start[node + 1]]:
-            _shift(market, price, np.int64(other), change)
+            _shift(market, price, signed(other), change)
         for other in onward:
-            _shift(market, price, np.int64(other), -change)
+            _shift(market, price, signed(other), -change)
 
 
 @kernel

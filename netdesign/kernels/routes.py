@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netdesign.arrays import Floats, Ints
-from netdesign.kernels.jit import helper, kernel
+from netdesign.kernels.jit import helper, kernel, signed
 from netdesign.kernels.paths import Hierarchy, Workspace, logistic, search_block, set_costs, trace_route
 
 SWEEPS = 2
@@ -42,14 +42,14 @@ class Arcs(NamedTuple):
 @helper
 def _renew_routes(graph: Hierarchy, work: Workspace, cost: Floats, old: RouteSet, new: RouteSet, stack: Ints) -> bool:
     """Copy the routes in use to `new` and add each pair's cheapest. False if `new` has too little room."""
-    routes, end = np.int64(0), np.int64(0)
+    routes, end = signed(0), signed(0)
     for block in range(len(graph.pair_start) - 1):
         search_block(graph, work, block)
         for pair in range(graph.pair_start[block], graph.pair_start[block + 1]):
             first, last = old.pair_start[pair], old.pair_start[pair + 1]
             if routes + (last + 1 - first) > len(new.flow):
                 return False
-            if end + np.int64(old.arc_start[last]) - old.arc_start[first] > len(new.arcs):
+            if end + signed(old.arc_start[last]) - old.arc_start[first] > len(new.arcs):
                 return False
             cheapest, known = work.pair_cost[pair], False
             for route in range(first, last):
@@ -65,7 +65,7 @@ def _renew_routes(graph: Hierarchy, work: Workspace, cost: Floats, old: RouteSet
                     new.flow[routes], new.arc_start[routes + 1] = old.flow[route], end
                     routes += 1
             if not known and cheapest < np.inf:
-                end = trace_route(graph, work, np.int64(pair), stack, new.arcs, end)
+                end = trace_route(graph, work, signed(pair), stack, new.arcs, end)
                 if end < 0:
                     return False
                 new.flow[routes], new.arc_start[routes + 1] = 0.0, end
@@ -125,7 +125,7 @@ def _balance_routes(routes: RouteSet, arcs: Arcs, appeal: Floats, volume: Floats
     flow, start, pressure, stiffness = routes.flow, routes.arc_start, arcs.pressure, arcs.stiffness
     for _ in range(SWEEPS):
         for pair in range(len(volume)):
-            first, last = np.int64(routes.pair_start[pair]), np.int64(routes.pair_start[pair + 1])
+            first, last = signed(routes.pair_start[pair]), signed(routes.pair_start[pair + 1])
             if first == last:
                 continue
             best, best_cost, riders = first, np.inf, 0.0

@@ -104,8 +104,8 @@ def _positions(scenario: Scenario, degrees: Floats) -> Iterator[str]:
     if far.any():
         swapped = tree.query(on_sphere(degrees[in_use][far, ::-1]))[0].max() < gap[far].min() / 10
         yield (
-            f"These zones are far from the network, by up to {gap.max():,.0f} km: {some_of(zone[in_use][far].tolist())}."
-            + " Their longitude and latitude look swapped." * bool(swapped)
+            f"These zones are far from the network, by up to {gap.max():,.0f} km: "
+            f"{some_of(zone[in_use][far].tolist())}." + " Their longitude and latitude look swapped." * bool(swapped)
         )
 
 

@@ -46,7 +46,8 @@ def link_labels(links: pd.DataFrame, drawing: Drawing) -> list[str]:
 def headline(outcome: Outcome) -> str:
     summary, added = outcome.summary, outcome.links.query("direction == 'ab'")["added_capacity"]
     period = summary["settings"].get("period", "period")
-    build = f"Add capacity on {(added > 0).sum():,} of {len(added):,} links, for {money(summary, summary['cost'])} per {period}."
+    build = f"Add capacity on {(added > 0).sum():,} of {len(added):,} links, "
+    build += f"for {money(summary, summary['cost'])} per {period}."
     gain = summary["gain_over_nothing"]
     worth = f"That is {money(summary, abs(gain))} {'better' if gain >= 0 else 'worse'} than doing nothing."
     ride = f"{number(summary['riders'])} people ride, {percent(summary['mode_share'])} of all trips."

@@ -39,7 +39,7 @@ def grid_points(scenario: Scenario, options: Sequence[str]) -> list[Point]:
         if key in axes or not key or "" in values:
             raise InputError(f"--vary {option}: name each setting once, with its values: limits.budget=100,200,300.")
         axes[key] = list(dict.fromkeys(map(_value, values)))
-    faults = []
+    faults: list[str] = []
     for key, value in ((key, value) for key, values in axes.items() for value in values):
         try:
             parse_settings(with_changes(scenario.settings, {key: value}), "--vary")

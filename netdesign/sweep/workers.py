@@ -39,7 +39,7 @@ def _packed(plan: Plan) -> bytes:
 
 
 def _unpacked(state: bytes) -> Plan:
-    fields = {name: value if value.ndim else float(value) for name, value in np.load(io.BytesIO(state)).items()}
+    fields: Any = {name: value if value.ndim else float(value) for name, value in np.load(io.BytesIO(state)).items()}
     routes: Any = {name: fields.pop(name) for name in Routes.__dataclass_fields__}
     return Plan(routes=Routes(**routes), **fields)
 

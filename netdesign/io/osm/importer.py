@@ -103,7 +103,8 @@ def import_osm(
         places, access, km = read_zones(zones, zones_crs, encoding, streets)
         nodes, links = with_zones(streets, places, access, km)
         notes.append(
-            f"Joined {len(places):,} zones to their nearest junction by walks of up to {km.max():.2f} km, at {WALK_KMH:g} km/h."
+            f"Joined {len(places):,} zones to their nearest junction "
+            f"by walks of up to {km.max():.2f} km, at {WALK_KMH:g} km/h."
         )
     elif stations is not None:
         places, access = _at_stations(streets, stations)

@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from netdesign.arrays import Floats, Ints, sum_by
 from netdesign.errors import InputError
 from netdesign.io.osm.ways import FALLBACK_KMH, OTHER_KMH, is_wanted, speed_kmh, values_of
-from netdesign.model.drawing import LONGITUDE_LATITUDE, link_ends, node_points, to_degrees
+from netdesign.model.drawing import link_ends, node_points, to_degrees
 from netdesign.model.topology import cheapest_arcs
 
 
@@ -100,9 +100,7 @@ def streets_of(graph: nx.MultiDiGraph, kinds: Sequence[str], keep: set[str], not
     }
     nodes = pd.DataFrame({"node_id": list(map(str, place)), "x_coord": points[:, 0], "y_coord": points[:, 1]})
     streets = Streets(nodes, pd.DataFrame(links))
-    notes.append(
-        f"The street network has {len(edges):,} one-way links, in {LONGITUDE_LATITUDE}. Map data © OpenStreetMap contributors, ODbL."
-    )
+    notes.append(f"The street network has {len(edges):,} one-way links. Map data © OpenStreetMap contributors, ODbL.")
     if loops := timed.number_of_edges() - len(edges):
         notes.append(f"Dropped {loops:,} loops, which end where they start.")
     if assumed := sum("True" in values_of(data["assumed"]) for *_, data in edges):

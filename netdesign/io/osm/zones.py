@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import geopandas
 import numpy as np
@@ -32,7 +32,7 @@ ZONE_COLUMNS = Columns(
 )
 FARTHEST_KM = 10.0
 WALK_KMH = 5.0
-Zones = str | os.PathLike[str] | pd.DataFrame
+Zones: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 
 def _read_layer(path: Path) -> geopandas.GeoDataFrame:
@@ -56,8 +56,7 @@ def _table(zones: Zones, encoding: str) -> tuple[Table, Any]:
     if not isinstance(zones, pd.DataFrame):
         if Path(zones).suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods"):
             return read_table(Path(zones), ZONE_COLUMNS, Reading(encoding=encoding)), None
-        zones = _read_layer(Path(zones))
-        zones.index = [f"feature {number + 1}" for number in range(len(zones))]
+        zones = _read_layer(Path(zones)).rename(index=lambda number: f"feature {number + 1}")
     return Table.from_frame(zones, source, ZONE_COLUMNS), getattr(zones, "crs", None)
 
 
@@ -119,7 +118,7 @@ def with_zones(streets: Streets, zones: pd.DataFrame, access: Ints, km: Floats) 
     """The node and link tables with a centroid for each zone, and a free, unlimited walk to it and from it."""
     centroid = ("zone " if zones["zone_id"].isin(streets.nodes["node_id"]).any() else "") + zones["zone_id"]
     street = streets.nodes["node_id"].to_numpy()[access]
-    walk = {"name": "walk", "length": km.round(6), "travel_time": (60 * km / WALK_KMH).round(6)}
+    walk: dict[str, Any] = {"name": "walk", "length": km.round(6), "travel_time": (60 * km / WALK_KMH).round(6)}
     walk |= {"existing_capacity": np.inf, "capacity_cost": 0.0}
     walks = [
         pd.DataFrame({"link_id": f"walk {way} " + zones["zone_id"], "from_node_id": start, "to_node_id": end, **walk})
