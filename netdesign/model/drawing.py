@@ -48,8 +48,8 @@ def haversine_km(start: Floats, end: Floats) -> Floats:
 def on_sphere(degrees: Floats) -> Floats:
     """Points in space, in km, so that nearby ones are as far apart as on the ground."""
     longitude, latitude = np.radians(degrees[:, 0]), np.radians(degrees[:, 1])
-    ring = np.cos(latitude)
-    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)]) * EARTH_RADIUS_KM
+    ring = EARTH_RADIUS_KM * np.cos(latitude)
+    return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), EARTH_RADIUS_KM * np.sin(latitude)])
 
 
 def node_points(nodes: pd.DataFrame) -> Floats:
