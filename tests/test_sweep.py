@@ -3,6 +3,7 @@ import threading
 import time
 
 import pandas as pd
+import psutil
 import pytest
 from builders import scenario_of, summary_of
 from distributed import Client, LocalCluster
@@ -101,14 +102,16 @@ def test_a_cluster_that_loses_a_worker(folder, tmp_path):
         def kill_a_busy_worker():
             while not killed:
                 busy = [worker for worker, keys in client.processing().items() if any("perform" in key for key in keys)]
-                killed.extend(nanny for nanny in cluster.workers.values() if nanny.worker_address in busy[:1])
+                killed.extend(
+                    psutil.Process(nanny.pid) for nanny in cluster.workers.values() if nanny.worker_address in busy[:1]
+                )
                 time.sleep(0.02)
-            killed[0].process.process.kill()
+            killed[0].kill()
 
         threading.Thread(target=kill_a_busy_worker, daemon=True).start()
         sweep = runner.Sweep(
             scenario, ["limits.budget=1,2,3,4"], tmp_path / "out", {}, scheduler=cluster.scheduler_address
         )
         sweep.run(lambda: None)
-    assert killed
+        assert not killed[0].is_running()
     assert sweep.table()["utility"].tolist() == pytest.approx([5, 8, 11, 14], abs=0.01)

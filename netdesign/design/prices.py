@@ -18,7 +18,7 @@ FIRST_RECIPES = (Recipe(0.1, 0.3), Recipe(0.1, 0.06), Recipe(1.0, 0.3), Recipe(0
 TRIAL_STEPS = 22  # times the square root of the number of arcs
 FRESH_SHARE = 0.15  # of the generations, which start from no parent
 HOT, COLD = 0.014, 3e-5  # first temperatures of annealing
-MOVES_PER_ARC_TO_MELT = 200  # annealing that starts hot needs about this many to settle again
+MOVES_PER_ARC_TO_MELT = 100  # annealing that starts hot needs about this many to settle again
 
 Task = Callable[[Stint], Candidate]
 
@@ -163,13 +163,13 @@ def search_prices(network: Network, effort: Effort, seconds: float, rng: np.rand
     """The best few candidates found in `seconds`."""
     search, end = _Search(network, effort, rng), effort.remaining - seconds
     melt_seconds = MOVES_PER_ARC_TO_MELT * len(network.time) * search.moves.round_seconds
-    can_melt = 0.5 * seconds > melt_seconds
+    can_melt = 0.25 * seconds > melt_seconds
     effort.stage = "searching prices"
     search.breed(seconds * (0.35 if can_melt else 0.85) * (0.5 if network.top_price == 0 else 1.0))
     effort.stage = "polishing"
     if can_melt:
         hot = 0.75 * (effort.remaining - end)
-        search.anneal(HOT, hot, waves=max(1, int(hot / max(melt_seconds, 0.01))), among=4)
+        search.anneal(HOT, hot, waves=max(1, int(hot / max(melt_seconds, 0.01))), among=8)
     search.recombine(0.4 * (effort.remaining - end))
     search.anneal(COLD, effort.remaining - end, waves=2, among=1)
     return search.population

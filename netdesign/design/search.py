@@ -38,7 +38,7 @@ def usual_seconds(network: Network, method: Method) -> float:
     if method == "blocc":
         return max(seconds, min(7 * seconds, 9.0))
     if prices_give_plans(network) and not _in_vehicles(network) and network.limits.spare_budget == np.inf:
-        return seconds * (1.0 if network.top_price == np.inf else 1.5)
+        return max(seconds, min(1.17 * seconds, 1.5)) * (1.0 if network.top_price == np.inf else 1.5)
     return max(1.3 * seconds, min(10 * seconds, 9.0))
 
 

@@ -96,4 +96,11 @@ def read_demand(path: Path, reading: Reading) -> Table:
         return _from_omx(path, reading)
     grid = read_grid(path, DEMAND_COLUMNS, reading)
     corner = None if has_columns(grid, DEMAND_COLUMNS, missing=1) else matrix_header(grid)
-    return _from_matrix(grid, *corner, reading) if corner else as_table(grid, DEMAND_COLUMNS, reading)
+    if corner:
+        return _from_matrix(grid, *corner, reading)
+    table = as_table(grid, DEMAND_COLUMNS, reading)
+    if not has_columns(grid, DEMAND_COLUMNS, missing=1):
+        table.faults.append(
+            f"{grid.source}: if this is a matrix, give it the same zone ids down its first column and along its top."
+        )
+    return table

@@ -58,7 +58,11 @@ def _zones(a: SavedResult, b: SavedResult, names: dict[str, str]) -> pd.DataFram
         return zones.assign(minutes=zones["minutes"] / zones["riders"])
 
     zones = (
-        by_origin(a).join(by_origin(b), how="outer", lsuffix="_a", rsuffix="_b").rename_axis("zone_id").reset_index()
+        by_origin(a)
+        .add_suffix("_a")
+        .join(by_origin(b).add_suffix("_b"), how="outer")
+        .rename_axis("zone_id")
+        .reset_index()
     )
     zones.insert(1, "name", [names.get(zone, zone) for zone in zones["zone_id"]])
     zones["riders_change"] = zones["riders_b"].fillna(0.0) - zones["riders_a"].fillna(0.0)
