@@ -23,7 +23,7 @@ def scipy_iterations(solver, count):
     matrix, transpose, terms = solver.matrix, solver.matrix.T.tocsr(), solver.terms
     y, multiplier, shares = solver.point.y, solver.point.multiplier, np.count_nonzero(terms.entropy)
     logit, weight = solver.point.logit[:shares], terms.entropy[:shares]
-    pull, ascent = solver.primal_weight / solver._primal_step, solver.primal_weight * solver._dual_step
+    pull, ascent = solver.primal_weight * solver._primal_pull, solver.primal_weight * solver._dual_step
     curvature = terms.quadratic + pull
     for _ in range(count):
         target = pull * y - terms.linear - transpose @ multiplier

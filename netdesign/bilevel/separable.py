@@ -43,17 +43,17 @@ class SeparableSolver:
     ) -> None:
         rows, columns = matrix.shape
         self.matrix, self.terms, self.bound = sparse.csr_array(matrix), terms, np.zeros(rows)
-        self._csr, self._transpose = _as_csr(matrix), _as_csr(matrix.T)
+        self._transpose = _as_csr(matrix.T)
         self._backwards = self.matrix.T
         self._floor = np.where(equality, -np.inf, 0.0)
         # Pock and Chambolle's diagonal steps, which converge for any matrix and any positive scales.
         size = abs(self.matrix)
         row_scale, column_scale = row_scale * np.ones(rows), column_scale * np.ones(columns)
-        self._primal_step = 0.99 * column_scale * _reciprocal(size.T @ row_scale)
+        self._primal_pull = 1 / (0.99 * column_scale * _reciprocal(size.T @ row_scale))
         self._dual_step = row_scale * _reciprocal(size @ column_scale)
         self.primal_weight = 1.0
         start = np.clip(np.where(terms.entropy > 0, 0.5, 0.0), terms.lower, terms.upper)
-        self.point = Point(start, logit(np.clip(start, 1e-300, 1 - 1e-16)), np.zeros(rows), np.zeros(columns))
+        self.point = Point(start, logit(np.clip(start, 1e-300, 1 - 1e-16)), np.zeros(rows), np.zeros(rows))
 
     def twin(self) -> "SeparableSolver":
         """A solver with its own terms, bounds and point, sharing this one's matrix."""
@@ -62,13 +62,13 @@ class SeparableSolver:
         return other
 
     def advance(self, iterations: int) -> None:
-        steps = self._primal_step, self._dual_step, self.primal_weight
-        iterate(self._csr, self._transpose, self.terms, self.bound, self._floor, self.point, steps, iterations)
+        steps = self._primal_pull, self._dual_step, self.primal_weight
+        iterate(self._transpose, self.terms, self.bound, self._floor, self.point, steps, iterations)
 
     def advance_and_rebalance(self, iterations: int) -> None:
         y, multiplier = self.point.y.copy(), self.point.multiplier.copy()
         self.advance(iterations)
-        primal_move = np.sqrt((self.point.y - y) ** 2 @ (1 / self._primal_step))
+        primal_move = np.sqrt((self.point.y - y) ** 2 @ self._primal_pull)
         dual_move = np.sqrt((self.point.multiplier - multiplier) ** 2 @ (1 / self._dual_step))
         self.primal_weight = rebalanced(self.primal_weight, float(primal_move), float(dual_move))
 

@@ -17,7 +17,7 @@ from netdesign.model.network import Network
 from netdesign.model.plan import Plan
 
 Method = Literal["auto", "blocc", "prices"]
-PRICES_BEFORE_BLOCC = 0.55  # share of the time, where both run
+PRICES_BEFORE_BLOCC = 0.35  # share of the time, where both run
 SCORING_SECONDS = 60.0  # of modelled work, at most, for one plan
 
 
@@ -39,7 +39,7 @@ def usual_seconds(network: Network, method: Method) -> float:
         return max(seconds, min(7 * seconds, 9.0))
     if prices_give_plans(network) and not _in_vehicles(network) and network.limits.spare_budget == np.inf:
         return max(seconds, min(1.17 * seconds, 1.5)) * (1.0 if network.top_price == np.inf else 1.5)
-    return max(1.3 * seconds, min(10 * seconds, 9.0))
+    return max(1.3 * seconds, min(10 * seconds, 9.0 if prices_give_plans(network) else 12.0))
 
 
 def scoring_seconds(network: Network) -> float:

@@ -13,7 +13,7 @@ from netdesign.model.plan import Plan
 
 DEFAULT_TOLERANCE = 1e-4
 SETTLED = 2e-5
-PATIENCE_SECONDS = 1.0  # of modelled work, before a settled answer is taken without its certificate
+PATIENCE_SECONDS = 0.4  # of modelled work, before a settled answer is taken without its certificate
 OVERLOAD = 1e-5
 
 Watch = Callable[[float], bool]

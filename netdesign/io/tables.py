@@ -7,7 +7,7 @@ import warnings
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -93,9 +93,9 @@ def _text_grid(path: Path, columns: Columns, encoding: str) -> Grid:
     # Strict reading finds a quote that is never closed, but would refuse padding after one.
     padded = re.search(rf'" +[{separator}\n]', text) is not None
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=not padded)
-    rows: list[list[str]] = []
+    rows: list[Sequence[str]] = []
     try:
-        rows.extend(reader)
+        rows.extend(map(tuple, reader))  # the garbage collector soon stops looking at tuples of text
     except csv.Error:
         raise InputError(
             f'{path}, row {len(rows) + 1}: a quotation mark is not closed. Write "" for one in text.'
@@ -141,7 +141,7 @@ def read_grid(path: Path, columns: Columns, reading: Reading) -> Grid:
 
 
 def is_filled(row: Sequence[Any]) -> bool:
-    return any(map(as_text, row))
+    return bool(row and as_text(row[0])) or any(map(as_text, row))
 
 
 def as_table(grid: Grid, columns: Columns, reading: Reading) -> Table:
@@ -150,13 +150,12 @@ def as_table(grid: Grid, columns: Columns, reading: Reading) -> Table:
         raise InputError(f"{grid.source}: it is empty. It needs the columns {', '.join(columns.required)}.")
     top = max(_header(grid.rows, columns)[1], filled[0])
     names, body = columns.match(grid.rows[top]), [position for position in filled if position > top]
-    by_column = list(zip_longest(*(grid.rows[position] for position in body), fillvalue=""))
-    by_column += [("",) * len(body)] * (len(names) - len(by_column))
-    cells = {name: texts(column) for name, column in zip(names, by_column, strict=False)}
+    rows = [grid.rows[position] for position in body]
+    cells = {name: texts([row[i] if i < len(row) else "" for row in rows]) for i, name in enumerate(names)}
     table = Table(grid.source, cells, [position + 1 for position in body], reading.decimal, grid.usual_decimal)
     table.check_header([name for name in names if name], columns)
-    if len(by_column) > len(names):
-        spilled = np.array([is_filled(grid.rows[position][len(names) :]) for position in body])
+    if max(map(len, rows), default=0) > len(names):
+        spilled = np.array([is_filled(row[len(names) :]) for row in rows])
         problem = "the row has more cells than the header. Put quotes around any cell that holds the separator."
         table.complain(names[-1], spilled, problem)
     return table

@@ -31,15 +31,7 @@ class Point(NamedTuple):
     y: Floats
     logit: Floats  # of y, for entropy terms: exact where y rounds to 0 or 1
     multiplier: Floats
-    ahead: Floats  # scratch, the size of y
-
-
-@helper
-def _row_product(matrix: Csr, row: int, vector: Floats) -> float:
-    total = 0.0
-    for position in range(matrix.start[row], matrix.start[row + 1]):
-        total += matrix.value[position] * vector[matrix.column[position]]
-    return total
+    product: Floats  # scratch, a zero for each row
 
 
 @helper
@@ -59,7 +51,6 @@ def _entropy_step(y: float, logit: float, weight: float, curvature: float, targe
 
 @kernel
 def iterate(
-    matrix: Csr,
     transpose: Csr,
     terms: Terms,
     bound: Floats,
@@ -68,21 +59,31 @@ def iterate(
     steps: tuple[Floats, Floats, float],
     count: int,
 ) -> None:
-    """Advance `point` by `count` iterations. `steps` is (primal steps, dual steps, primal weight)."""
-    primal_step, dual_step, primal_weight = steps
-    y, multiplier, ahead = point.y, point.multiplier, point.ahead
+    """Advance `point` by `count` iterations. `steps` is (1 / primal steps, dual steps, primal weight).
+
+    One pass over Aᵀ serves both products. Most variables rest at zero, and add nothing to A y.
+    """
+    primal_pull, dual_step, primal_weight = steps
+    y, multiplier, product = point.y, point.multiplier, point.product
+    start, row, value = transpose
     for _ in range(count):
         for j in range(len(y)):
-            slope = terms.linear[j] + _row_product(transpose, j, multiplier)
-            pull = primal_weight / primal_step[j]
-            curvature, target = terms.quadratic[j] + pull, pull * y[j] - slope
+            old, slope, first, end = y[j], terms.linear[j], start[j], start[j + 1]
+            for position in range(first, end):
+                slope += value[position] * multiplier[row[position]]
+            if old == 0.0 and slope >= 0.0 and terms.lower[j] == 0.0 and terms.entropy[j] == 0.0:
+                continue
+            pull = primal_weight * primal_pull[j]
+            curvature, target = terms.quadratic[j] + pull, pull * old - slope
             if terms.entropy[j] > 0.0:
-                free, logit = _entropy_step(y[j], point.logit[j], terms.entropy[j], curvature, target)
+                free, logit = _entropy_step(old, point.logit[j], terms.entropy[j], curvature, target)
                 new = min(max(free, terms.lower[j]), terms.upper[j])
                 point.logit[j] = logit if new == free or not 0.0 < new < 1.0 else math.log(new / (1.0 - new))
             else:
                 new = min(max(target / curvature, terms.lower[j]), terms.upper[j])
-            ahead[j], y[j] = 2.0 * new - y[j], new
+            y[j], ahead = new, 2.0 * new - old
+            for position in range(first, end):
+                product[row[position]] += value[position] * ahead
         for i in range(len(multiplier)):
-            excess = _row_product(matrix, i, ahead) - bound[i]
-            multiplier[i] = max(floor[i], multiplier[i] + primal_weight * dual_step[i] * excess)
+            multiplier[i] = max(floor[i], multiplier[i] + primal_weight * dual_step[i] * (product[i] - bound[i]))
+            product[i] = 0.0
