@@ -43,10 +43,12 @@ def kernel_row(form):
     network = compile_network(netdesign.load("paper-seville"))
     solver = MatrixSolver(network, 0.7 * network.free_flow.load, form)._solver
     solver.advance(300)
-    expected, peer = timed(lambda: scipy_iterations(solver, 200), 7)
-    twins = [solver.twin() for _ in range(7)]
-    ours = min(timed(lambda twin=twin: twin.advance(200))[1] for twin in twins)
-    np.testing.assert_allclose(twins[0].point.y, expected, atol=1e-5)
+    ours = peer = np.inf
+    for _ in range(25):  # in turns, so that both meet the same machine
+        twin = solver.twin()
+        expected, seconds = timed(lambda: scipy_iterations(solver, 200))
+        ours, peer = min(ours, timed(lambda twin=twin: twin.advance(200))[1]), min(peer, seconds)
+    np.testing.assert_allclose(twin.point.y, expected, atol=1e-5)
     label = f"CSR iteration on paper-seville, by {form}, against scipy.sparse"
     return label, f"{5000 * ours:.1f} µs against {5000 * peer:.1f}: {peer / ours:.1f} times", "3 times"
 

@@ -7,9 +7,12 @@ subject to  (A y)_i ≤ bound_i where floor_i = 0, and (A y)_i = bound_i where f
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from netdesign.arrays import Floats, Ints
 from netdesign.kernels.jit import helper, kernel
 
+ONE, TWO, THREE = map(np.uint64, (1, 2, 3))  # unsigned, so that indexing has no test for negatives
 LOGIT_LIMIT = 700.0  # exp overflows just beyond it
 
 
@@ -35,12 +38,15 @@ class Point(NamedTuple):
 
 
 @helper
-def _entropy_step(y: float, logit: float, weight: float, curvature: float, target: float) -> tuple[float, float]:
+def _entropy_step(
+    y: float, logit: float, weight: float, curvature: float, target: float, near: float
+) -> tuple[float, float]:
     """Solve weight logit(y) + curvature y = target by Newton's method, from the last answer."""
     for _ in range(100):
         change = (target - curvature * y - weight * logit) / (weight + curvature * y * (1.0 - y))
-        if abs(change) < 1e-4:  # a second-order update is then exact to rounding, and saves the exp
-            return y + y * (1.0 - y) * change * (1.0 + change * (0.5 - y)), logit + change
+        if abs(change) < near:  # a Taylor series saves the exp
+            spread = y * (1.0 - y)
+            return y + spread * change * (1.0 + change * (0.5 - y + change * (1.0 / 6.0 - spread))), logit + change
         # The equation bends at logit 0. Newton's method converges from there, so do not jump across.
         logit = 0.0 if logit * (logit + change) < 0.0 else logit + change
         y = 1.0 / (1.0 + math.exp(min(-logit, LOGIT_LIMIT)))
@@ -66,24 +72,35 @@ def iterate(
     primal_pull, dual_step, primal_weight = steps
     y, multiplier, product = point.y, point.multiplier, point.product
     start, row, value = transpose
-    for _ in range(count):
+    for iteration in range(count):
+        near = 1e-2 if iteration % 16 else 0.0  # now and then the exp, so that y and its logit cannot drift apart
         for j in range(len(y)):
-            old, slope, first, end = y[j], terms.linear[j], start[j], start[j + 1]
-            for position in range(first, end):
-                slope += value[position] * multiplier[row[position]]
+            old, slope, first, end = y[j], terms.linear[j], np.uint64(start[j]), np.uint64(start[j + 1])
+            is_short = end - first == THREE  # written out, because a loop would cost more than its three products
+            if is_short:
+                slope += value[first] * multiplier[row[first]] + value[first + ONE] * multiplier[row[first + ONE]]
+                slope += value[first + TWO] * multiplier[row[first + TWO]]
+            else:
+                for position in range(first, end):
+                    slope += value[position] * multiplier[row[position]]
             if old == 0.0 and slope >= 0.0 and terms.lower[j] == 0.0 and terms.entropy[j] == 0.0:
                 continue
             pull = primal_weight * primal_pull[j]
             curvature, target = terms.quadratic[j] + pull, pull * old - slope
             if terms.entropy[j] > 0.0:
-                free, logit = _entropy_step(old, point.logit[j], terms.entropy[j], curvature, target)
+                free, logit = _entropy_step(old, point.logit[j], terms.entropy[j], curvature, target, near)
                 new = min(max(free, terms.lower[j]), terms.upper[j])
                 point.logit[j] = logit if new == free or not 0.0 < new < 1.0 else math.log(new / (1.0 - new))
             else:
                 new = min(max(target / curvature, terms.lower[j]), terms.upper[j])
             y[j], ahead = new, 2.0 * new - old
-            for position in range(first, end):
-                product[row[position]] += value[position] * ahead
+            if is_short:
+                product[row[first]] += value[first] * ahead
+                product[row[first + ONE]] += value[first + ONE] * ahead
+                product[row[first + TWO]] += value[first + TWO] * ahead
+            else:
+                for position in range(first, end):
+                    product[row[position]] += value[position] * ahead
         for i in range(len(multiplier)):
             multiplier[i] = max(floor[i], multiplier[i] + primal_weight * dual_step[i] * (product[i] - bound[i]))
             product[i] = 0.0
