@@ -46,7 +46,7 @@ def benchmark(
     max_seconds: Annotated[float | None, Option(metavar="S", help="Exit 1 if a run takes longer.")] = None,
     max_memory: Annotated[float | None, Option(metavar="MB", help="Exit 1 if a run needs more.")] = None,
 ) -> None:
-    """Measure utility, certified error, time and peak memory, each run in a process of its own."""
+    """Measure utility, error, time and memory. Each run has a process of its own."""
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 

@@ -48,7 +48,7 @@ def _hand_over(scenario: "Scenario", folder: Path) -> None:
 
 
 def check(source: Source, as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> None:
-    """Read a scenario, give its size, and warn of what would make a plan meaningless."""
+    """Look a scenario over. Gives its size, and warns of what would make a plan meaningless."""
     from netdesign.io.exports import json_text
 
     scenario = netdesign.load(source)
@@ -66,7 +66,7 @@ def init(
     encoding: Encoding = "utf-8",
     overwrite: Overwrite = False,
 ) -> None:
-    """Make a scenario to edit, or write the scenario.toml for a folder of your own tables."""
+    """Make a scenario to edit. In a folder of your own tables, writes their scenario.toml."""
     from netdesign.io.starter import adopt_tables, recognise_tables
 
     tables = {} if source else recognise_tables(folder, encoding)
@@ -149,7 +149,7 @@ def tntp(
     encoding: Encoding = "utf-8",
     overwrite: Overwrite = False,
 ) -> None:
-    """Make a scenario from the files of Transportation Networks for Research."""
+    """Make a scenario from TNTP files. They are those of Transportation Networks for Research."""
     from netdesign.io.tntp import import_tntp
 
     scenario = import_tntp(net, trips, nodes, time_unit.value, length_unit and length_unit.value, crs, encoding)

@@ -50,7 +50,7 @@ def scoring_seconds(network: Network) -> float:
 def _reserve(network: Network, method: Method, time_limit: float) -> float:
     """The time to keep for scoring the best plan."""
     exact = method != "blocc" and prices_give_plans(network) and not _in_vehicles(network)
-    last_batches = 0.02 + 20 * network.round_seconds + 8 * route_round_seconds(network)
+    last_batches = 0.02 + min(0.05 * time_limit, 0.15) + 20 * network.round_seconds + 8 * route_round_seconds(network)
     return last_batches + 0.01 * time_limit + (0.0 if exact else min(0.2 * time_limit, 3 * scoring_seconds(network)))
 
 

@@ -1,5 +1,6 @@
 """A plan as a matplotlib figure."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
@@ -14,7 +15,7 @@ from netdesign.report.words import money, number
 
 COLOUR_LABELS = {"delay": "Delay, minutes", "load_factor": "Flow over capacity"}
 RAMP = LinearSegmentedColormap.from_list("delay", ["#2b7bba", "#3fa796", "#e3b505", "#e8702a", "#b5172f"])
-MAP_POINTS = 480  # about the width of the axes
+MAP_POINTS = 370  # about the side of the axes
 
 
 def _to_the_right(line: Floats, distance: float) -> Floats:
@@ -38,7 +39,7 @@ def plan_figure(outcome: Outcome, colour: str) -> Figure:
     width = np.where(sized, 0.6 + widest * np.where(sized, capacity, 0) / largest, 0.5)
     shifted = [_to_the_right(line * squeeze, (w / 2 + 0.3) * per_point) for line, w in zip(lines, width, strict=True)]
 
-    figure = Figure(figsize=(9, 7), layout="constrained")
+    figure = plt.figure(figsize=(9, 7), layout="constrained")
     axes = figure.add_subplot(aspect="equal")
     scale = ScalarMappable(Normalize(0, np.nanmax([*links[colour], 1e-9])), RAMP)
     colours = np.where(sized[:, None], scale.to_rgba(links[colour].fillna(0).to_numpy()), [0.8, 0.8, 0.8, 1.0])
