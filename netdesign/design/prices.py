@@ -159,19 +159,43 @@ class _Search:
             self.run(tasks, (self.effort.remaining - end) / (waves - wave))
 
 
-def search_prices(network: Network, effort: Effort, seconds: float, rng: np.random.Generator) -> list[Candidate]:
-    """The best few candidates found in `seconds`."""
-    search, end = _Search(network, effort, rng), effort.remaining - seconds
-    melt_seconds = MOVES_PER_ARC_TO_MELT * len(network.time) * search.moves.round_seconds
-    can_melt = 0.25 * seconds > melt_seconds
+def _melt_seconds(search: _Search) -> float:
+    return MOVES_PER_ARC_TO_MELT * len(search.network.time) * search.moves.round_seconds
+
+
+def _from_scratch(search: _Search, seconds: float) -> None:
+    effort, end = search.effort, search.effort.remaining - seconds
+    can_melt = 0.25 * seconds > _melt_seconds(search)
     effort.stage = "searching prices"
-    search.breed(seconds * (0.35 if can_melt else 0.85) * (0.5 if network.top_price == 0 else 1.0))
+    search.breed(seconds * (0.35 if can_melt else 0.85) * (0.5 if search.network.top_price == 0 else 1.0))
     effort.stage = "polishing"
     if can_melt:
         hot = 0.75 * (effort.remaining - end)
-        search.anneal(HOT, hot, waves=max(1, int(hot / max(melt_seconds, 0.01))), among=8)
-    search.recombine(0.4 * (effort.remaining - end))
-    search.anneal(COLD, effort.remaining - end, waves=2, among=1)
+        search.anneal(HOT, hot, waves=max(1, int(hot / max(_melt_seconds(search), 0.01))), among=8)
+    _finish(search, effort.remaining - end)
+
+
+def _finish(search: _Search, seconds: float) -> None:
+    end = search.effort.remaining - seconds
+    search.recombine(0.4 * seconds)
+    search.anneal(COLD, search.effort.remaining - end, waves=2, among=1)
+
+
+def search_prices(network: Network, effort: Effort, seconds: float, rng: np.random.Generator) -> list[Candidate]:
+    """The best few candidates found in `seconds`."""
+    search, end = _Search(network, effort, rng), effort.remaining - seconds
+    # A population settles on one shape of plan, so plenty of time is better spent on several that start afresh.
+    restarts = int(seconds / max(40 * _melt_seconds(search), 3.0)) if effort.timed else 1
+    if restarts < 2:
+        _from_scratch(search, seconds)
+        return search.population
+    for left in range(restarts, 0, -1):
+        afresh = _Search(network, effort, rng)
+        _from_scratch(afresh, (effort.remaining - end) / (left + 0.5))
+        search.population = leaders(search.population + afresh.population, 8)
+        if effort.remaining <= max(end, 0):
+            break
+    _finish(search, effort.remaining - end)
     return search.population
 
 
