@@ -17,6 +17,7 @@ from netdesign.errors import InputError, SolverError
 from netdesign.kernels.saddle import Terms
 
 DIVERGED = 1e14
+PATIENCE = 50  # iterations in which the residual should halve
 
 
 def _norm(vector: Floats) -> float:
@@ -198,12 +199,17 @@ class SingleLoop(Inner):
         problem = self.problem
         gradient, rows = self.combined("grad_y", self.y), self._jacobian @ self.y + self._offset
         pull = self._transpose @ self.multiplier
+        milestone, reached_at = np.inf, self.iterations
         while True:
             slope = gradient + pull
             self.residual = self._kkt(slope, rows)
             if not tolerance < self.residual < DIVERGED or self.iterations >= until:
                 _confirm("affine", problem("h.value", self.x, self.y), rows)
                 return
+            if self.residual < milestone / 2:
+                milestone, reached_at = self.residual, self.iterations
+            # Without progress the steps must settle: their own swings can keep y swinging for ever.
+            forgetting = 1 / (1 + ((self.iterations - reached_at) / PATIENCE) ** 2)
             y = problem.project_y(self.y - slope / (2 * self._curvature))
             try:
                 new_gradient = self.combined("grad_y", y)
@@ -216,13 +222,13 @@ class SingleLoop(Inner):
             if seen > 1.5 * self._curvature:
                 self._curvature = min(seen, 10 * self._curvature)
                 continue
-            self._curvature = max(seen, (0.98 if seen else 1.0) * self._curvature)
+            self._curvature = max(seen, (1 - 0.02 * forgetting if seen else 1.0) * self._curvature)
             new_rows = self._jacobian @ y + self._offset
-            pull = pull + self._ascend(2 * new_rows - rows)
+            pull = pull + self._ascend(2 * new_rows - rows, forgetting)
             self.y, gradient, rows = y, new_gradient, new_rows
             self.iterations += 1
 
-    def _ascend(self, rows: Floats) -> Floats:
+    def _ascend(self, rows: Floats, forgetting: float) -> Floats:
         """Step in the multipliers, and return the change in their pull on y. Few rows move, so steps can be long."""
         while True:
             new = np.maximum(
@@ -232,7 +238,7 @@ class SingleLoop(Inner):
             change = self._transpose @ move
             seen = (change @ change) / (move @ (move / self._scale) or 1.0)
             if not seen > self._coupling:
-                self.multiplier, self._coupling = new, max(1.2 * seen, 0.9 * self._coupling, 1e-6)
+                self.multiplier, self._coupling = new, max(1.2 * seen, (1 - 0.1 * forgetting) * self._coupling, 1e-6)
                 return np.asarray(change)
             self._coupling = 1.5 * seen
 
