@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import gam
@@ -31,13 +32,14 @@ PUBLISHED = {
 }
 
 
-def by_lv_hba(training, validation, seed):
+def by_lv_hba(training, validation, seed, sizes=LV_HBA_STEPS):
+    """The paper's step diverges on a few splits, which start again with half of it."""
     start, losses = np.random.default_rng(seed).uniform(1, 5, len(training)), []
-    steps = lv_hba.iterates(
-        svm.problem(training, validation, "paper"), start, np.zeros(training.shape[1]), LV_HBA_STEPS
-    )
+    steps = lv_hba.iterates(svm.problem(training, validation, "paper"), start, np.zeros(training.shape[1]), sizes)
     for _, y in itertools.islice(steps, svm.MOST_STEPS):
         losses.append(np.exp(1 - validation @ y).sum())
+        if losses[-1] > 10 * losses[0]:
+            return by_lv_hba(training, validation, seed, replace(sizes, alpha=sizes.alpha / 2))
         if svm.settled(losses):
             break
     return None, y
