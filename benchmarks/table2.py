@@ -3,6 +3,7 @@
 import itertools
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import gam
@@ -64,15 +65,21 @@ METHODS = {
 def rows(count):
     for data, name in (("diabetes", DIABETES), ("fourclass", FOURCLASS)):
         splits = [svm.split(*read_libsvm(authors_file(name)), seed) for seed in range(count)]
-        for label, method in METHODS.items():
+        for method in METHODS.values():
             method(*splits[0][:2], 0)  # so that no timing includes compiling or importing
-            found, seconds = timed(lambda m=method, s=splits: [m(*split[:2], seed) for seed, split in enumerate(s)])
+        # The methods take turns, so that a slow minute slows them all.
+        runs = [
+            {label: timed(partial(method, *split[:2], seed)) for label, method in METHODS.items()}
+            for seed, split in enumerate(splits)
+        ]
+        for label in METHODS:
+            found, seconds = zip(*(run[label] for run in runs), strict=True)
             cells = []
             for classifiers in zip(*found, strict=True):
                 pairs = zip(splits, classifiers, strict=True)
                 scores = [svm.accuracy(training, test, u) for (training, _, test), u in pairs if u is not None]
                 cells.append(f"{np.mean(scores):.3f} ± {np.std(scores):.3f}" if scores else "")
-            yield data, label, *cells, f"{seconds / count:.3f}", PUBLISHED[data].get(label, "")
+            yield data, label, *cells, f"{np.mean(seconds):.3f}", PUBLISHED[data].get(label, "")
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ def tune(training, validation, form, seed):
             losses.append(record["value_F"] - np.linalg.norm(c))
             return settled(losses)
 
-        fixed = {"gamma": 12, "step": 0.01, "inner_iterations": 5, "max_iterations": MOST_STEPS}
+        fixed = {"gamma": 12, "step": 0.01, "inner_iterations": 1, "max_iterations": MOST_STEPS}
         found = solve(stated, start, np.zeros(size), tolerance=1e-3, callback=stop, **fixed)
     return found.y_g[:size], found.y_F[:size]
 

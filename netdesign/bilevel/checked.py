@@ -17,7 +17,9 @@ class NotFiniteError(SolverError):
 
 
 def _is_plain(answer: Any, shape: tuple[int, ...]) -> bool:
-    """The usual case, which must be quick: a finite array of the right shape."""
+    """The usual case, which must be quick: a finite number or array of the right shape."""
+    if isinstance(answer, float):
+        return not shape and math.isfinite(answer)
     if type(answer) is not np.ndarray or answer.shape != shape or answer.dtype != np.float64:
         return False
     return math.isfinite(np.vdot(answer, answer))

@@ -33,6 +33,14 @@ def _row_scale(jacobian: Any) -> Floats:
     return np.asarray(1 / np.where(squares > 1e-12 * longest, squares, longest or 1.0))
 
 
+def _weighted_rows(jacobian: Any, weights: Floats) -> Floats:
+    """jacobian.T @ weights. Making a sparse transpose takes longer than the product, on a small problem."""
+    if isinstance(jacobian, np.ndarray):
+        return floats(weights @ jacobian)
+    entries = jacobian.data * weights.repeat(jacobian.indptr[1:] - jacobian.indptr[:-1])
+    return floats(np.bincount(jacobian.indices, entries, jacobian.shape[1]))
+
+
 def _confirm(claim: str, true: Floats, implied: Floats) -> None:
     if np.abs(true - implied).max(initial=0.0) > 1e-6 * (1 + np.abs(true).max(initial=0.0)):
         raise InputError(
@@ -82,11 +90,14 @@ class Inner(ABC):
 
     def x_gradient(self) -> Floats:
         own = floats(self.combined("grad_x", self.y))
-        return own + self.problem("h.jac_x", self.x, self.y).T @ self.multiplier if self.multiplier.any() else own
+        if not self.multiplier.any():
+            return own
+        return own + _weighted_rows(self.problem("h.jac_x", self.x, self.y), self.multiplier)
 
     def lagrangian(self) -> float:
         """Its error is of second order in the residual, unlike the objective's own."""
-        return float(self.combined("value", self.y) + self.multiplier @ self.problem("h.value", self.x, self.y))
+        charge = self.multiplier @ self.problem("h.value", self.x, self.y) if self.multiplier.any() else 0.0
+        return float(self.combined("value", self.y) + charge)
 
     def _kkt(self, slope: Floats, rows: Floats) -> float:
         stationarity = np.abs(self.problem.project_y(self.y - slope) - self.y)
@@ -102,7 +113,7 @@ class Inner(ABC):
             return floats(np.maximum(problem("h.value", self.x, y), problem.floor))
 
         def slope(y: Floats) -> Floats:
-            return floats(problem("h.jac_y", self.x, y).T @ (scale * violation(y)))
+            return _weighted_rows(problem("h.jac_y", self.x, y), scale * violation(y))
 
         y, step, _ = minimise(slope, problem, self.y, step, 1e-12, 300)
         distance = _norm(np.sqrt(scale) * violation(y))
@@ -148,7 +159,7 @@ class Accelerated(Inner):
         """Move y to the Lagrangian's minimum, and return h there."""
 
         def slope(y: Floats) -> Floats:
-            return floats(self.combined("grad_y", y) + self.problem("h.jac_y", self.x, y).T @ multiplier)
+            return floats(self.combined("grad_y", y) + _weighted_rows(self.problem("h.jac_y", self.x, y), multiplier))
 
         self.y, self._step, count = minimise(slope, self.problem, self.y, self._step, tolerance, 500)
         self.iterations += count
