@@ -21,7 +21,7 @@ def measure(side, zones):
         f"{1000 * one_round:.2f}",
         f"{summary['seconds']:.1f}",
         f"{summary['peak_memory_mb']:,.0f}",
-        f"{summary['utility'] / summary['serving_everyone']['utility'] - 1:+.0%}",
+        *(f"{plan['utility']:,.0f}" for plan in (summary, summary["serving_everyone"])),
         f"{summary['utility_error'] / summary['revenue']:.0e}",
     )
 
@@ -35,7 +35,8 @@ if __name__ == "__main__":
         "Round, ms",
         "Run, s",
         "Peak MB",
-        "Over serving everyone",
+        "Utility",
+        "Serving everyone",
         "Error / revenue",
     ]
     publish("scaling", header, (isolated(measure, *size) for size in SIZES), options(__doc__).write)

@@ -19,7 +19,7 @@ from netdesign.model.network import Network
 Solver = Literal["csr", "routes"]
 # From the leaders so far, a run's number and whether its wave is the last: its start, and its first and last gamma.
 NextStart = Callable[[list[Candidate], int, bool], tuple[Candidate, tuple[float, float]]]
-INNER_STEPS = {"csr": 10, "routes": 1}
+INNER_STEPS = {"csr": 12, "routes": 1}
 STEP = {"csr": 0.3, "routes": 0.4}  # a capacity's relative change, per unit of difference in price
 OUTER_SECONDS = 1.3e-4  # Python's share of a step
 STEPS_PER_START = {"csr": 500, "routes": 200}  # times the square root of the number of arcs
