@@ -52,6 +52,20 @@ def test_the_csr_kernel_agrees_with_clarabel(seed):
     assert solver.point.y == pytest.approx(y.value, abs=3e-4)
 
 
+@given(st.integers(0, 10**6))
+def test_skipping_resting_variables_changes_no_iterate(seed):
+    rng = np.random.default_rng(seed)
+    matrix = rng.normal(size=(12, 60)) * (rng.random((12, 60)) < 0.2)
+    terms = Terms(rng.uniform(0, 2, 60), np.zeros(60), np.zeros(60), np.zeros(60), np.full(60, 5.0))
+    solver = SeparableSolver(sparse.csr_array(matrix), terms, np.arange(12) < 6)
+    solver.bound[:] = matrix @ rng.random(60)
+    stepwise = solver.twin()  # a call's first iteration skips nothing
+    solver.advance(80)
+    for _ in range(80):
+        stepwise.advance(1)
+    assert solver.point.y == pytest.approx(stepwise.point.y, abs=1e-12)
+
+
 @given(st.integers(0, 10**6), st.booleans())
 def test_a_round_agrees_with_scipy(seed, is_city):
     network = compile_network(generate(9, 40, seed) if is_city else random_scenario(seed))

@@ -51,9 +51,11 @@ class SeparableSolver:
         row_scale, column_scale = row_scale * np.ones(rows), column_scale * np.ones(columns)
         self._primal_pull = 1 / (0.99 * column_scale * _reciprocal(size.T @ row_scale))
         self._dual_step = row_scale * _reciprocal(size @ column_scale)
+        self._reach = _reciprocal(size.T @ np.ones(rows))
         self.primal_weight = 1.0
         start = np.clip(np.where(terms.entropy > 0, 0.5, 0.0), terms.lower, terms.upper)
-        self.point = Point(start, logit(np.clip(start, 1e-300, 1 - 1e-16)), np.zeros(rows), np.zeros(rows))
+        start_logit = logit(np.clip(start, 1e-300, 1 - 1e-16))
+        self.point = Point(start, start_logit, np.zeros(rows), np.zeros(rows), np.zeros(columns))
 
     def twin(self) -> "SeparableSolver":
         """A solver with its own terms, bounds and point, sharing this one's matrix."""
@@ -63,7 +65,7 @@ class SeparableSolver:
 
     def advance(self, iterations: int) -> None:
         steps = self._primal_pull, self._dual_step, self.primal_weight
-        iterate(self._transpose, self.terms, self.bound, self._floor, self.point, steps, iterations)
+        iterate(self._transpose, self.terms, self.bound, self._floor, self.point, steps, self._reach, iterations)
 
     def advance_and_rebalance(self, iterations: int) -> None:
         y, multiplier = self.point.y.copy(), self.point.multiplier.copy()

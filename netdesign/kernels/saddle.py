@@ -35,6 +35,7 @@ class Point(NamedTuple):
     logit: Floats  # of y, for entropy terms: exact where y rounds to 0 or 1
     multiplier: Floats
     product: Floats  # scratch, a zero for each row
+    wake: Floats  # scratch, for each variable: the drift below which it must stay at zero
 
 
 @helper
@@ -63,18 +64,26 @@ def iterate(
     floor: Floats,
     point: Point,
     steps: tuple[Floats, Floats, float],
+    reach: Floats,
     count: int,
 ) -> None:
     """Advance `point` by `count` iterations. `steps` is (1 / primal steps, dual steps, primal weight).
 
-    One pass over Aᵀ serves both products. Most variables rest at zero, and add nothing to A y.
+    `reach` is 1 / the sum of each column's absolute values.
+
+    One pass over Aᵀ serves both products. Most variables rest at zero, and add nothing to A y. Such a variable is
+    skipped until `drift`, which bounds how far any multiplier has moved, is enough to turn its slope negative.
     """
     primal_pull, dual_step, primal_weight = steps
-    y, multiplier, product = point.y, point.multiplier, point.product
+    y, multiplier, product, wake = point.y, point.multiplier, point.product, point.wake
     start, row, value = transpose
+    drift = 0.0
+    wake.fill(0.0)  # the terms may have changed since the last call
     for iteration in range(count):
         near = 1e-2 if iteration % 16 else 0.0  # now and then the exp, so that y and its logit cannot drift apart
         for j in range(len(y)):
+            if drift < wake[j]:
+                continue
             old, slope, first, end = y[j], terms.linear[j], np.uint64(start[j]), np.uint64(start[j + 1])
             is_short = end - first == THREE  # written out, because a loop would cost more than its three products
             if is_short:
@@ -84,6 +93,7 @@ def iterate(
                 for position in range(first, end):
                     slope += value[position] * multiplier[row[position]]
             if old == 0.0 and slope >= 0.0 and terms.lower[j] == 0.0 and terms.entropy[j] == 0.0:
+                wake[j] = drift + slope * reach[j]
                 continue
             pull = primal_weight * primal_pull[j]
             curvature, target = terms.quadratic[j] + pull, pull * old - slope
@@ -101,6 +111,9 @@ def iterate(
             else:
                 for position in range(first, end):
                     product[row[position]] += value[position] * ahead
+        largest_move = 0.0
         for i in range(len(multiplier)):
-            multiplier[i] = max(floor[i], multiplier[i] + primal_weight * dual_step[i] * (product[i] - bound[i]))
-            product[i] = 0.0
+            moved = max(floor[i], multiplier[i] + primal_weight * dual_step[i] * (product[i] - bound[i]))
+            largest_move = max(largest_move, abs(moved - multiplier[i]))
+            multiplier[i], product[i] = moved, 0.0
+        drift += largest_move
