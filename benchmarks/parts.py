@@ -12,9 +12,9 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.special import expit
 
 import netdesign
-from netdesign.equilibrium.matrix_solver import MatrixSolver
-from netdesign.model.network import compile_network
-from netdesign.model.topology import cheapest_arcs
+from netdesign.capacity.matrix_solver import MatrixSolver
+from netdesign.capacity.network import compile_network
+from netdesign.graph.topology import cheapest_arcs
 from netdesign.report.pages import result_page
 
 

@@ -4,7 +4,7 @@ from city import generate
 from common import isolated, options, publish, timed
 
 import netdesign
-from netdesign.model.network import compile_network
+from netdesign.capacity.network import compile_network
 
 CHICAGO_WORK = 386 * 2950
 SIZES = [(10, 30), (18, 100), (29, 387), (39, 650), (55, 1040)]

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.spatial import Delaunay
 
 import netdesign
-from netdesign.io.gravity import gravity_demand
+from netdesign.importers.gravity import gravity_demand
 from netdesign.model.drawing import haversine_km
 
 SEED = 2024

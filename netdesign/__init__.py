@@ -8,9 +8,9 @@ from netdesign.errors import InputError, SolverError
 if TYPE_CHECKING:
     from netdesign.api.result import Result
     from netdesign.api.runs import evaluate, solve
-    from netdesign.io.builtin import load
+    from netdesign.importers.builtin import load
+    from netdesign.importers.osm.importer import import_osm
     from netdesign.io.folder import save
-    from netdesign.io.osm.importer import import_osm
     from netdesign.model.diagnostics import check
     from netdesign.model.scenario import Scenario
 
@@ -33,8 +33,8 @@ _HOMES = {
     "Scenario": "model.scenario",
     "check": "model.diagnostics",
     "evaluate": "api.runs",
-    "import_osm": "io.osm.importer",
-    "load": "io.builtin",
+    "import_osm": "importers.osm.importer",
+    "load": "importers.builtin",
     "save": "io.folder",
     "solve": "api.runs",
 }

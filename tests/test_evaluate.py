@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit
 
 import netdesign
-from netdesign.equilibrium.evaluate import converge
-from netdesign.equilibrium.matrix_solver import MatrixSolver
-from netdesign.model.network import compile_network
+from netdesign.capacity.evaluate import converge
+from netdesign.capacity.matrix_solver import MatrixSolver
+from netdesign.capacity.network import compile_network
 
 SEEDS = st.integers(0, 10**6)
 ONE_LINK = [("A", "B", 4, 0.5)], [("A", "B", 100, 2, 8)]

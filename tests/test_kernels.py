@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.special import expit
 
 from netdesign.bilevel.separable import SeparableSolver
+from netdesign.capacity.network import compile_network
 from netdesign.kernels.saddle import Terms
-from netdesign.model.network import compile_network
 
 
 def test_the_csr_kernel_converges_linearly_under_theorem_4():

@@ -1,12 +1,12 @@
 """The passengers' problem in the paper's own form, timed."""
 
 from netdesign.api.guards import warm_up
-from netdesign.design.effort import Effort
-from netdesign.equilibrium.evaluate import DEFAULT_TOLERANCE, converge
-from netdesign.equilibrium.matrix_solver import MatrixSolver
-from netdesign.model.network import compile_network
-from netdesign.model.plan import Plan
+from netdesign.capacity.evaluate import DEFAULT_TOLERANCE, converge
+from netdesign.capacity.matrix_solver import MatrixSolver
+from netdesign.capacity.network import compile_network
+from netdesign.capacity.plan import Plan
 from netdesign.model.scenario import Scenario
+from netdesign.search.effort import Effort
 
 SHARE_OF_FREE_FLOW = 0.7  # so that capacities bind
 

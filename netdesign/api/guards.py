@@ -12,15 +12,15 @@ from typing import Any, get_args
 
 import psutil
 
-from netdesign.design.blocc import Solver
-from netdesign.design.effort import Effort
-from netdesign.design.search import Method, design
-from netdesign.equilibrium.evaluate import score
-from netdesign.equilibrium.matrix_solver import require_room_for_matrices
+from netdesign.capacity.blocc import Solver
+from netdesign.capacity.evaluate import score
+from netdesign.capacity.matrix_solver import require_room_for_matrices
+from netdesign.capacity.network import compile_network
+from netdesign.capacity.search import Method, design
 from netdesign.errors import InputError
-from netdesign.io.paper import three_node
-from netdesign.model.network import compile_network
+from netdesign.importers.paper import three_node
 from netdesign.model.scenario import Scenario
+from netdesign.search.effort import Effort
 
 BYTES_PER_ROUTE_ARC = 60  # with a few routes per pair, in a few copies
 BYTES_PER_PAIR = 1000

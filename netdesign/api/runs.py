@@ -10,17 +10,17 @@ from netdesign.api.guards import available_threads, interruptible, require_optio
 from netdesign.api.result import Result
 from netdesign.api.summary import brief, figures, provenance
 from netdesign.arrays import Floats
-from netdesign.design.blocc import Solver
-from netdesign.design.effort import Effort, Progress
-from netdesign.design.search import SCORING_SECONDS, Method, broken_limits, design, scoring_seconds
-from netdesign.equilibrium.evaluate import DEFAULT_TOLERANCE, score
+from netdesign.capacity.blocc import Solver
+from netdesign.capacity.evaluate import DEFAULT_TOLERANCE, score
+from netdesign.capacity.network import Network, compile_network
+from netdesign.capacity.plan import Plan
+from netdesign.capacity.search import SCORING_SECONDS, Method, broken_limits, design, scoring_seconds
 from netdesign.errors import SolverError
 from netdesign.io.plans import Capacities, read_capacities
 from netdesign.model.diagnostics import warnings_about
-from netdesign.model.network import Network, compile_network
 from netdesign.model.outcome import Outcome
-from netdesign.model.plan import Plan
 from netdesign.model.scenario import Scenario
+from netdesign.search.effort import Effort, Progress
 
 DEMAND_FACTORS = {"less": 0.9, "more": 1.1}
 QUICK_SCORING = 1.0  # modelled seconds, under which other demands are scored unasked

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 import psutil
 
-from netdesign.design.candidates import from_prices
+from netdesign.capacity.candidates import from_prices
+from netdesign.capacity.network import Network
+from netdesign.capacity.plan import Plan
 from netdesign.model.diagnostics import assumptions_of
-from netdesign.model.network import Network
 from netdesign.model.outcome import pair_minutes
-from netdesign.model.plan import Plan
 from netdesign.model.scenario import Scenario
 from netdesign.model.settings import FORMAT_VERSION
 

@@ -13,7 +13,7 @@ utility is measured on a loosely solved response, so its row is context, not a l
 
 
 def _default_scenarios() -> list[str]:
-    from netdesign.io.authors import DownloadError
+    from netdesign.importers.authors import DownloadError
 
     try:
         for name in ("paper-9node", "paper-seville"):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from netdesign.design.effort import Progress
+    from netdesign.search.effort import Progress
 
 QUIET_SECONDS = 5.0  # between lines of progress, where there is no terminal to redraw
 

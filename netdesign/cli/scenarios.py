@@ -67,7 +67,7 @@ def init(
     overwrite: Overwrite = False,
 ) -> None:
     """Make a scenario to edit. In a folder of your own tables, writes their scenario.toml."""
-    from netdesign.io.starter import adopt_tables, recognise_tables
+    from netdesign.importers.starter import adopt_tables, recognise_tables
 
     tables = {} if source else recognise_tables(folder, encoding)
     if not tables:
@@ -150,7 +150,7 @@ def tntp(
     overwrite: Overwrite = False,
 ) -> None:
     """Make a scenario from TNTP files. They are those of Transportation Networks for Research."""
-    from netdesign.io.tntp import import_tntp
+    from netdesign.importers.tntp import import_tntp
 
     scenario = import_tntp(net, trips, nodes, time_unit.value, length_unit and length_unit.value, crs, encoding)
     netdesign.save(scenario, out, overwrite=overwrite)

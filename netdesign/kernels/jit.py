@@ -3,8 +3,10 @@
 import contextlib
 import hashlib
 import logging
+import re
 import warnings
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -15,10 +17,7 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# numba misses a change in a callee's file, so the cache folder is named after all the kernels' text.
-_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 _CACHE_ROOT = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("netdesign"))
-_CACHE = _CACHE_ROOT / f"kernels-{hashlib.sha256(_SOURCES).hexdigest()[:12]}"
 
 # Kernels allocate nothing, so they run without reference counts. Full fastmath would break inf.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -27,10 +26,22 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 signed = cast(Callable[[Any], int], np.int64)
 
 
+@cache
+def _text_with_callees(module: str) -> str:
+    text = Path(__file__).with_name(f"{module}.py").read_text("utf-8")
+    return text + "".join(map(_text_with_callees, re.findall(r"^from netdesign\.kernels\.(\w+)", text, re.MULTILINE)))
+
+
+def _cache_folder(module: str) -> Path:
+    """numba misses a change in a callee's file, so the folder is named after the callees' text too."""
+    return _CACHE_ROOT / f"{module}-{hashlib.sha256(_text_with_callees(module).encode()).hexdigest()[:12]}"
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call, and keep the machine code where a folder is writable."""
     compiled = numba.njit(function, fastmath={"contract"}, **_OPTIONS)
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE)
+    folder = _cache_folder(function.__module__.rpartition(".")[2])
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     with contextlib.suppress(RuntimeError), warnings.catch_warnings(action="ignore"):
         compiled.enable_caching()
     numba.config.CACHE_DIR = users_folder

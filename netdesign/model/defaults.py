@@ -7,9 +7,9 @@ import pandas as pd
 
 from netdesign.arrays import Flags, Floats, sum_by
 from netdesign.errors import InputError, some_of
+from netdesign.graph.topology import Topology, build_topology
 from netdesign.model.schema import Tables
 from netdesign.model.settings import KM_PER_UNIT, Settings
-from netdesign.model.topology import Topology, build_topology
 
 
 @dataclass

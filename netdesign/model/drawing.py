@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from netdesign.arrays import Floats, Ints
 from netdesign.errors import some_of
-from netdesign.model.topology import cheapest_arcs
+from netdesign.graph.topology import cheapest_arcs
 
 LONGITUDE_LATITUDE = "EPSG:4326"
 EARTH_RADIUS_KM = 6371.0

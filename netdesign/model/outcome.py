@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from netdesign.arrays import Floats, Ints
-from netdesign.model.plan import Plan
+from netdesign.capacity.plan import Plan
 from netdesign.model.scenario import Scenario
 
 

@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from netdesign.api.runs import adopt, solve
+from netdesign.capacity.plan import Plan, Routes
 from netdesign.errors import InputError
-from netdesign.model.plan import Plan, Routes
 from netdesign.model.scenario import Scenario
 
 STATE = "state.npz"  # the scored plan, so that a neighbour can take it over exactly

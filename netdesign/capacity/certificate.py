@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import log_expit, xlogy
 
 from netdesign.arrays import Floats, sum_by
-from netdesign.model.network import Network
-from netdesign.model.plan import Plan, Routes
+from netdesign.capacity.network import Network
+from netdesign.capacity.plan import Plan, Routes
 
 
 def _fit(routes: Routes, arc_capacity: Floats, volume: Floats) -> Routes:

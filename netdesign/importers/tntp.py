@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from netdesign.errors import InputError, some_of
+from netdesign.importers.economics import with_placeholders
 from netdesign.io.demand import read_demand
-from netdesign.io.economics import with_placeholders
 from netdesign.io.tables import read_text
 from netdesign.model.scenario import Scenario
 from netdesign.model.schema import parse_tables

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from netdesign.arrays import Floats
-from netdesign.design.candidates import Candidate, appraise, closed_prices, from_prices, leaders, note_best
-from netdesign.design.effort import Effort, Stint
-from netdesign.design.price_moves import PriceMoves, Recipe
-from netdesign.design.regions import differing_region, neighbourhood
+from netdesign.capacity.candidates import Candidate, appraise, closed_prices, from_prices, leaders, note_best
+from netdesign.capacity.network import Network
+from netdesign.capacity.price_moves import PriceMoves, Recipe
+from netdesign.capacity.regions import differing_region, neighbourhood
 from netdesign.kernels.prices import DETERRING_PRICE
-from netdesign.model.network import Network
+from netdesign.search.effort import Effort, Stint
 
 # The first starts. Which suits a city cannot be told beforehand.
 FIRST_RECIPES = (Recipe(0.1, 0.3), Recipe(0.1, 0.06), Recipe(1.0, 0.3), Recipe(0.25, 0.15))

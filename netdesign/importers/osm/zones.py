@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from netdesign.arrays import Floats, Ints
 from netdesign.errors import InputError, some_of
-from netdesign.io.osm.streets import Streets
+from netdesign.importers.osm.streets import Streets
 from netdesign.io.tables import read_table, require_size
 from netdesign.model.drawing import LONGITUDE_LATITUDE, on_sphere, to_degrees
 from netdesign.model.schema import COORDINATE_ALIASES

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from netdesign.arrays import Floats, Ints
-from netdesign.design.blocc import improve
-from netdesign.design.candidates import Candidate, appraise, leaders, note_best
-from netdesign.design.effort import Effort, Stint
-from netdesign.equilibrium.route_solver import RouteSolver
+from netdesign.capacity.blocc import improve
+from netdesign.capacity.candidates import Candidate, appraise, leaders, note_best
+from netdesign.capacity.network import Network
+from netdesign.capacity.route_solver import RouteSolver
 from netdesign.model.limits import ROUNDING
-from netdesign.model.network import Network
+from netdesign.search.effort import Effort, Stint
 
 ROUND_UP_FROM = (0.5, 0.2, 0.8, 0.02)  # parts of a vehicle
 DIVE_STAGES = 5

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from netdesign.errors import InputError
+from netdesign.importers.economics import placeholders, typical_trip_minutes
 from netdesign.io.atomic import replacing
 from netdesign.io.demand import matrix_header
-from netdesign.io.economics import placeholders, typical_trip_minutes
 from netdesign.io.folder import SETTINGS_FILE, TABLE_SUFFIXES, find_table, gmns_settings, read_scenario, settings_text
 from netdesign.io.tables import has_columns, read_grid, read_table
 from netdesign.model.schema import DEMAND_COLUMNS, LINK_COLUMNS, NODE_COLUMNS, ZONES_ARE_NODES

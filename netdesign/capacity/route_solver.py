@@ -3,10 +3,10 @@
 import numpy as np
 
 from netdesign.arrays import Floats
+from netdesign.capacity.network import Network
+from netdesign.capacity.plan import Routes
+from netdesign.graph.hierarchy import new_workspace
 from netdesign.kernels.routes import Arcs, RouteSet, run_rounds
-from netdesign.model.hierarchy import new_workspace
-from netdesign.model.network import Network
-from netdesign.model.plan import Routes
 
 MOST_URGENT = 30.0  # how much faster a price may move while its link stays over or under capacity
 SMALLEST = 1e-4  # capacity, in usual loads, that a price's step is scaled to

@@ -5,8 +5,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from netdesign.arrays import Flags
-from netdesign.design.candidates import Candidate
-from netdesign.model.network import Network
+from netdesign.capacity.candidates import Candidate
+from netdesign.capacity.network import Network
 
 
 def around(network: Network, nodes: Flags) -> Flags:

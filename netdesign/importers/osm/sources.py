@@ -17,8 +17,8 @@ import osmnx
 import requests
 
 from netdesign.errors import InputError
-from netdesign.io.authors import cache_folder
-from netdesign.io.osm.ways import CLOSED, WAY_KINDS, is_wanted
+from netdesign.importers.authors import cache_folder
+from netdesign.importers.osm.ways import CLOSED, WAY_KINDS, is_wanted
 from netdesign.io.tables import require_size
 
 MAX_PBF_BYTES = 60_000_000  # it unpacks about tenfold and more

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from netdesign.errors import InputError
-from netdesign.io import paper
+from netdesign.importers import paper
 from netdesign.io.folder import SETTINGS_FILE, read_scenario
 from netdesign.model.scenario import Scenario
 

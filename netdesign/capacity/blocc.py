@@ -9,12 +9,12 @@ import numpy as np
 
 from netdesign.arrays import Floats
 from netdesign.bilevel.outer import descend
-from netdesign.design.candidates import Candidate, appraise, leaders, note_best
-from netdesign.design.effort import Effort, Stint
-from netdesign.equilibrium.matrix_solver import MatrixSolver, matrix_iteration_seconds
-from netdesign.equilibrium.route_solver import RouteSolver, route_round_seconds
+from netdesign.capacity.candidates import Candidate, appraise, leaders, note_best
+from netdesign.capacity.matrix_solver import MatrixSolver, matrix_iteration_seconds
+from netdesign.capacity.network import Network
+from netdesign.capacity.route_solver import RouteSolver, route_round_seconds
 from netdesign.model.limits import Limits
-from netdesign.model.network import Network
+from netdesign.search.effort import Effort, Stint
 
 Solver = Literal["csr", "routes"]
 # From the leaders so far, a run's number and whether its wave is the last: its start, and its first and last gamma.

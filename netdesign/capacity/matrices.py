@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from netdesign.arrays import Floats, Ints, sum_by
-from netdesign.model.network import Network
-from netdesign.model.topology import Topology
+from netdesign.capacity.network import Network
+from netdesign.graph.topology import Topology
 
 Form = Literal["pair", "origin"]
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
 from netdesign.arrays import Floats
-from netdesign.io import authors
+from netdesign.importers import authors
 from netdesign.io.tables import read_sheets
 from netdesign.model.drawing import LONGITUDE_LATITUDE, haversine_km
 from netdesign.model.scenario import Scenario

@@ -14,9 +14,9 @@ from scipy.sparse.csgraph import connected_components
 
 from netdesign.arrays import Floats, Ints, sum_by
 from netdesign.errors import InputError
-from netdesign.io.osm.ways import FALLBACK_KMH, OTHER_KMH, is_wanted, speed_kmh, values_of
+from netdesign.graph.topology import cheapest_arcs
+from netdesign.importers.osm.ways import FALLBACK_KMH, OTHER_KMH, is_wanted, speed_kmh, values_of
 from netdesign.model.drawing import link_ends, node_points, to_degrees
-from netdesign.model.topology import cheapest_arcs
 
 
 @dataclass(frozen=True)

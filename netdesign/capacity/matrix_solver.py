@@ -7,12 +7,12 @@ import numpy as np
 
 from netdesign.arrays import Floats, floats, indices, offsets
 from netdesign.bilevel.separable import SeparableSolver
+from netdesign.capacity.matrices import Form, compile_matrices, nonzero_count
+from netdesign.capacity.network import Network
+from netdesign.capacity.plan import Routes
 from netdesign.errors import InputError
+from netdesign.graph.topology import Topology
 from netdesign.kernels.saddle import Terms
-from netdesign.model.matrices import Form, compile_matrices, nonzero_count
-from netdesign.model.network import Network
-from netdesign.model.plan import Routes
-from netdesign.model.topology import Topology
 
 BYTES_PER_NONZERO = 120  # the matrix, its transpose, and the vectors of two problems
 MEMORY_LIMIT = 2e9

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from netdesign.arrays import Floats
-from netdesign.design.effort import Effort, Stint
-from netdesign.equilibrium.certificate import certify
-from netdesign.equilibrium.evaluate import overloaded
-from netdesign.equilibrium.route_solver import RouteSolver
-from netdesign.model.network import Network
+from netdesign.capacity.certificate import certify
+from netdesign.capacity.evaluate import overloaded
+from netdesign.capacity.network import Network
+from netdesign.capacity.route_solver import RouteSolver
+from netdesign.search.effort import Effort, Stint
 
 CERTIFY_ROUNDS = 3  # a certificate costs about as much as this many rounds
 

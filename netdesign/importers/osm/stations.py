@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from netdesign.arrays import Floats, Ints, sum_by
 from netdesign.errors import InputError
-from netdesign.io.osm.streets import Streets
+from netdesign.importers.osm.streets import Streets
 from netdesign.model.drawing import on_sphere
 
 MAX_STATIONS = 2000

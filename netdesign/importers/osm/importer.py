@@ -12,14 +12,14 @@ from scipy.sparse.csgraph import dijkstra
 
 from netdesign.arrays import Floats, Ints
 from netdesign.errors import InputError
+from netdesign.importers.economics import with_placeholders
+from netdesign.importers.gravity import RESIDENTS_PER_STREET_KM, TRIPS_PER_RESIDENT, gravity_demand
+from netdesign.importers.osm.sources import download, graph_from_file
+from netdesign.importers.osm.stations import catchment_km, corridors, place_stations, station_names
+from netdesign.importers.osm.streets import Streets, streets_of
+from netdesign.importers.osm.ways import WAY_KINDS
+from netdesign.importers.osm.zones import WALK_KMH, Zones, read_zones, with_zones
 from netdesign.io.demand import read_demand
-from netdesign.io.economics import with_placeholders
-from netdesign.io.gravity import RESIDENTS_PER_STREET_KM, TRIPS_PER_RESIDENT, gravity_demand
-from netdesign.io.osm.sources import download, graph_from_file
-from netdesign.io.osm.stations import catchment_km, corridors, place_stations, station_names
-from netdesign.io.osm.streets import Streets, streets_of
-from netdesign.io.osm.ways import WAY_KINDS
-from netdesign.io.osm.zones import WALK_KMH, Zones, read_zones, with_zones
 from netdesign.model.drawing import LONGITUDE_LATITUDE
 from netdesign.model.scenario import MAX_PAIRS, Scenario
 from netdesign.model.schema import DEMAND_COLUMNS, LINK_COLUMNS, NODE_COLUMNS, parse_tables

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from netdesign.arrays import Floats, floats, indices, offsets
-from netdesign.design.candidates import prices_give_plans
-from netdesign.design.effort import Stint
+from netdesign.capacity.candidates import prices_give_plans
+from netdesign.capacity.network import Network
+from netdesign.graph.hierarchy import new_workspace
 from netdesign.kernels.prices import Descent, Junctions, Market, Walk, anneal, descend
-from netdesign.model.hierarchy import new_workspace
-from netdesign.model.network import Network
+from netdesign.search.effort import Stint
 
 EXPLORING = 0.8  # of an Adam run
 

@@ -5,16 +5,16 @@ from typing import Literal
 
 import numpy as np
 
-from netdesign.design.blocc import Solver, refine_by_blocc, search_by_blocc
-from netdesign.design.candidates import Candidate, appraise, from_prices, leaders, prices_give_plans
-from netdesign.design.effort import Effort, Stint
-from netdesign.design.prices import search_prices, tidy
-from netdesign.design.vehicles import in_whole_vehicles
-from netdesign.equilibrium.evaluate import score
-from netdesign.equilibrium.route_solver import route_round_seconds
+from netdesign.capacity.blocc import Solver, refine_by_blocc, search_by_blocc
+from netdesign.capacity.candidates import Candidate, appraise, from_prices, leaders, prices_give_plans
+from netdesign.capacity.evaluate import score
+from netdesign.capacity.network import Network
+from netdesign.capacity.plan import Plan
+from netdesign.capacity.prices import search_prices, tidy
+from netdesign.capacity.route_solver import route_round_seconds
+from netdesign.capacity.vehicles import in_whole_vehicles
 from netdesign.errors import InputError
-from netdesign.model.network import Network
-from netdesign.model.plan import Plan
+from netdesign.search.effort import Effort, Stint
 
 Method = Literal["auto", "blocc", "prices"]
 PRICES_BEFORE_BLOCC = 0.35  # share of the time, where both run

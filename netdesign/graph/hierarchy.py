@@ -6,9 +6,9 @@ from scipy.sparse.linalg import spilu
 
 from netdesign.arrays import Flags, Ints, indices, offsets
 from netdesign.errors import InputError
+from netdesign.graph.topology import Topology
 from netdesign.kernels.lanes import LANES
 from netdesign.kernels.paths import Hierarchy, Workspace
-from netdesign.model.topology import Topology
 
 MAX_EDGES = 30_000_000
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from netdesign.arrays import Floats
-from netdesign.equilibrium.certificate import certify
-from netdesign.equilibrium.matrix_solver import MatrixSolver
-from netdesign.equilibrium.route_solver import RouteSolver
-from netdesign.model.network import Network
-from netdesign.model.plan import Plan
+from netdesign.capacity.certificate import certify
+from netdesign.capacity.matrix_solver import MatrixSolver
+from netdesign.capacity.network import Network
+from netdesign.capacity.plan import Plan
+from netdesign.capacity.route_solver import RouteSolver
 
 DEFAULT_TOLERANCE = 1e-4
 SETTLED = 2e-5

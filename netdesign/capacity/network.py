@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from netdesign.arrays import Floats, Ints, floats
+from netdesign.graph.hierarchy import build_hierarchy, new_workspace, round_seconds
+from netdesign.graph.topology import Topology
 from netdesign.kernels.paths import Hierarchy, load_blocks, set_costs
-from netdesign.model.hierarchy import build_hierarchy, new_workspace, round_seconds
 from netdesign.model.limits import Limits
 from netdesign.model.scenario import Scenario
-from netdesign.model.topology import Topology
 
 
 @dataclass(frozen=True)

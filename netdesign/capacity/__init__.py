@@ -1,0 +1,1 @@
+"""The capacity kind: how many places to buy on each link, where full links delay their riders."""

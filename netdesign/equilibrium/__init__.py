@@ -1,1 +1,0 @@
-"""What passengers do, given capacities."""

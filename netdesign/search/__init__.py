@@ -1,0 +1,1 @@
+"""What the searches of every kind share: effort, waves of starts, and choosing among projects."""
