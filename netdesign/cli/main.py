@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from netdesign.cli import benchmark, planning, scenarios
+from netdesign.cli import benchmark, osm, planning, scenarios
 from netdesign.errors import InputError, SolverError
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
@@ -16,7 +16,7 @@ importers = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help="Make 
 for command in (planning.solve, planning.evaluate, scenarios.check, scenarios.init, planning.sweep, planning.compare):
     app.command()(command)
 app.command()(benchmark.benchmark)
-importers.command()(scenarios.osm)
+importers.command()(osm.osm)
 importers.command()(scenarios.tntp)
 app.add_typer(importers, name="import")
 
