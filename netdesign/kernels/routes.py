@@ -40,7 +40,7 @@ class Arcs(NamedTuple):
 
 
 @helper
-def _renew_routes(graph: Hierarchy, work: Workspace, cost: Floats, old: RouteSet, new: RouteSet, stack: Ints) -> bool:
+def renew_routes(graph: Hierarchy, work: Workspace, cost: Floats, old: RouteSet, new: RouteSet, stack: Ints) -> bool:
     """Copy the routes in use to `new` and add each pair's cheapest. False if `new` has too little room."""
     routes, end = signed(0), signed(0)
     for block in range(len(graph.pair_start) - 1):
@@ -75,7 +75,7 @@ def _renew_routes(graph: Hierarchy, work: Workspace, cost: Floats, old: RouteSet
 
 
 @helper
-def _measure_loads(routes: RouteSet, load: Floats) -> None:
+def measure_loads(routes: RouteSet, load: Floats) -> None:
     for arc in range(len(load)):
         load[arc] = 0.0
     for route in range(routes.pair_start[-1]):
@@ -209,7 +209,7 @@ def run_rounds(
             for arc in range(len(arcs.time)):
                 arcs.cost[arc] = arcs.time[arc] + arcs.price[arc]
         set_costs(graph, work, arcs.cost)
-        if not _renew_routes(graph, work, arcs.cost, old, new, stack):
+        if not renew_routes(graph, work, arcs.cost, old, new, stack):
             return done, change
         if fresh:
             for pair in range(len(volume)):
@@ -218,5 +218,5 @@ def run_rounds(
         else:
             _balance_routes(new, arcs, appeal, volume)
             change = _update_prices(arcs)
-        _measure_loads(new, arcs.load)
+        measure_loads(new, arcs.load)
     return rounds, change
