@@ -13,20 +13,23 @@ from scipy.sparse.csgraph import dijkstra
 from netdesign.arrays import Floats, Ints
 from netdesign.errors import InputError
 from netdesign.importers.economics import with_placeholders
-from netdesign.importers.gravity import RESIDENTS_PER_STREET_KM, TRIPS_PER_RESIDENT, gravity_demand
+from netdesign.importers.gravity import modelled_demand, require_few_pairs
 from netdesign.importers.osm.sources import download, graph_from_file
 from netdesign.importers.osm.stations import catchment_km, corridors, place_stations, station_names
 from netdesign.importers.osm.streets import Streets, streets_of
 from netdesign.importers.osm.ways import WAY_KINDS
-from netdesign.importers.osm.zones import WALK_KMH, Zones, read_zones, with_zones
+from netdesign.importers.osm.zones import WALK_KMH, with_zones
+from netdesign.importers.zone_files import ZoneOptions, ZoneSource, read_zones
+from netdesign.importers.zones import Zones
 from netdesign.io.demand import read_demand
 from netdesign.model.drawing import LONGITUDE_LATITUDE
-from netdesign.model.scenario import MAX_PAIRS, Scenario
+from netdesign.model.scenario import Scenario
 from netdesign.model.schema import DEMAND_COLUMNS, LINK_COLUMNS, NODE_COLUMNS, parse_tables
 from netdesign.model.settings import Files, Reading
 from netdesign.model.table import Table
 
 USUAL_ZONES = 30
+RESIDENTS_PER_STREET_KM = 250
 
 
 def _minutes_between(streets: Streets, nodes: Ints) -> Floats:
@@ -41,19 +44,11 @@ def _at_stations(streets: Streets, count: int) -> tuple[pd.DataFrame, Ints]:
     return zones.assign(x_coord=streets.points[access, 0], y_coord=streets.points[access, 1]), access
 
 
-def _modelled(streets: Streets, zones: pd.DataFrame, access: Ints, notes: list[str]) -> Table:
-    if len(zones) ** 2 > MAX_PAIRS:
-        raise InputError(f"{len(zones):,} zones make more than {MAX_PAIRS:,} pairs. Merge zones, or give the demand.")
-    if "population" in zones and zones["population"].notna().all():
-        population, basis = zones["population"].to_numpy(), "the zones' population"
-    else:
-        population = RESIDENTS_PER_STREET_KM * catchment_km(streets, zones[["x_coord", "y_coord"]].to_numpy())
-        basis = f"street density, at {RESIDENTS_PER_STREET_KM} residents per km of street"
-    notes.append(
-        f"Demand is modelled by gravity from {basis}, with {TRIPS_PER_RESIDENT:g} trips per resident in the peak hour."
-    )
-    trips = gravity_demand(zones["zone_id"].to_numpy(object), population, _minutes_between(streets, access))
-    return Table.from_frame(trips, "modelled demand", DEMAND_COLUMNS)
+def _modelled(streets: Streets, places: pd.DataFrame, access: Ints) -> Table:
+    require_few_pairs(zones := Zones(places))
+    guess = RESIDENTS_PER_STREET_KM * catchment_km(streets, zones.points)
+    basis = f"street density, at {RESIDENTS_PER_STREET_KM} residents per km of street"
+    return modelled_demand(zones, _minutes_between(streets, access), guess, basis)
 
 
 def import_osm(
@@ -63,7 +58,7 @@ def import_osm(
     bbox: Sequence[float] | None = None,
     ways: Sequence[str] = ("roads",),
     stations: int | None = None,
-    zones: Zones | None = None,
+    zones: ZoneSource | None = None,
     zones_crs: str | None = None,
     demand: str | os.PathLike[str] | pd.DataFrame | None = None,
     matrix: str | None = None,
@@ -100,7 +95,10 @@ def import_osm(
 
     nodes, links = streets.nodes, streets.links
     if zones is not None:
-        places, access, km = read_zones(zones, zones_crs, encoding, streets)
+        given = read_zones(zones, ZoneOptions(zones_crs, encoding=encoding), trips)
+        nearest, km = given.nearest(streets.points[streets.core], "the streets")
+        places, access = given.table, streets.core[nearest]
+        notes += given.notes
         nodes, links = with_zones(streets, places, access, km)
         notes.append(
             f"Joined {len(places):,} zones to their nearest junction "
@@ -120,7 +118,7 @@ def import_osm(
         places["zone_id"] = nodes["node_id"].to_numpy()[access]
         notes.append(f"Placed {len(places)} zones where junctions are dense.")
     if trips is None:
-        trips = _modelled(streets, places, access, notes)
+        trips = _modelled(streets, places, access)
 
     node_table, link_table = (
         Table.from_frame(nodes, "nodes", NODE_COLUMNS),
