@@ -1,5 +1,27 @@
 """The two ways in which netdesign fails."""
 
+from enum import Enum, auto
+
+
+class Code(Enum):
+    """The faults that a caller can mend."""
+
+    ZONES_ARE_NODES = auto()  # the demand names nodes, and cannot be read as naming their zones
+    NO_TRAVEL_TIME = auto()  # a link has neither a time nor a speed
+    NO_ROAD_CAPACITY = auto()
+    TOO_LARGE = auto()
+
+
+class Fault(str):
+    """A fault's message, with a code for programs."""
+
+    code: Code | None
+
+    def __new__(cls, message: str, code: Code | None = None) -> "Fault":
+        fault = super().__new__(cls, message)
+        fault.code = code
+        return fault
+
 
 class InputError(ValueError):
     """Bad input. Each of `faults` says where it is and what to do."""
@@ -7,6 +29,10 @@ class InputError(ValueError):
     def __init__(self, *faults: str) -> None:
         super().__init__(*faults)
         self.faults = faults
+
+    @property
+    def codes(self) -> set[Code]:
+        return {fault.code for fault in self.faults if isinstance(fault, Fault) and fault.code}
 
     def __str__(self) -> str:
         return "\n".join(self.faults)

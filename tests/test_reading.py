@@ -69,7 +69,7 @@ def test_another_encoding_is_named_and_then_read(tmp_path):
         ({"link": ""}, "link.csv: it is empty"),
         ({"link": LINKS.replace("to_node_id", "finish")}, "link.csv: column to_node_id is missing"),
         ({"link": LINKS.replace("2.5", "quick")}, "link.csv, row 2, column travel_time: 'quick' is not a number"),
-        ({"link": LINKS.replace("2.5", "NaN")}, "row 2, column travel_time: 'NaN' is not a number"),
+        ({"link": LINKS.replace("2.5", "NaN")}, "row 2, column travel_time: no value"),
         ({"link": LINKS.replace("2.5", "-1")}, "row 2, column travel_time: '-1' is negative"),
         ({"link": LINKS.replace("2.5", "2,5")}, "row 2, column capacity_cost: the row has more cells"),
         ({"link": LINKS.replace("bc,", '"bc,')}, "row 3: a quotation mark is not closed"),

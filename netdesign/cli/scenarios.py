@@ -13,6 +13,12 @@ if TYPE_CHECKING:
     from netdesign import Scenario
 
 Encoding = Annotated[str, Option(metavar="NAME", help="Of the text files, such as cp1252.")]
+Column = Annotated[
+    list[str] | None,
+    Option("--column", metavar="TABLE.ROLE=HEADING", help="Name a column, as in demand.volume=AM. May be repeated."),
+]
+Matrix = Annotated[str | None, Option(metavar="NAME", help="The matrix to read, in an OMX file that has several.")]
+Lookup = Annotated[str | None, Option(metavar="NAME", help="The zone ids to read, in an OMX file that has several.")]
 
 
 class TimeUnit(StrEnum):

@@ -1,9 +1,9 @@
 """A table of users' cells that knows where each came from, and collects what is wrong with them."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,52 +11,27 @@ import pandas as pd
 
 from netdesign.arrays import Flags, Floats, Texts
 from netdesign.errors import some_of
+from netdesign.model.cells import (
+    EITHER_WAY,
+    NUMBER,
+    ROUNDED_ID,
+    Unsaved,
+    as_text,
+    bare_id,
+    is_blank,
+    texts,
+    to_number,
+    without_point_zero,
+)
+from netdesign.model.columns import Columns, Usage
+
+__all__ = ["Columns", "Table", "Usage", "as_text", "texts"]
 
 ROWS_SHOWN = 20
 _TRUTH = {"true": True, "1": True, "1.0": True, "yes": True, "y": True, "t": True}
 _TRUTH |= {"false": False, "0": False, "0.0": False, "no": False, "n": False, "f": False}
-_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_SPACES = " \u00a0\u202f'’"
-
-
-def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    whole = rf"(?:\d*|[1-9]\d{{0,2}}(?:[{thousands}{_SPACES}]\d{{3}})+)"
-    return re.compile(rf"[+-]?{whole}(?:[{decimal}]\d*)?(?:[eE][+-]?\d+)?")
-
-
-_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
-
-
-def as_text(cell: Any) -> str:
-    """An id or a name. Whole numbers lose the `.0` that a spreadsheet or pandas gave them."""
-    if isinstance(cell, str):
-        return cell.strip()
-    if cell is None or cell is pd.NA or cell != cell:
-        return ""
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
-
-
-def texts(cells: Any) -> Texts:
-    return np.fromiter(cells, dtype=object)
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The columns that a kind of table has, with the other names that people give them."""
-
-    required: Sequence[str]
-    optional: Sequence[str] = ()
-    aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
-
-    def match(self, header: Sequence[Any]) -> list[str]:
-        """Each heading under our name for it, or as it is. Our own name wins over an alias."""
-        names = [as_text(cell) for cell in header]
-        plain = [re.sub(r"[\s_-]+", "", name.casefold()) for name in names]
-        for column in [*self.required, *self.optional]:
-            spellings = [name.replace("_", "") for name in (column, *self.aliases.get(column, ()))]
-            found = next((spelling for spelling in spellings if spelling in plain), None)
-            names = [column if key == found else name for key, name in zip(plain, names, strict=True)]
-        return names
+_KEEP_AS_TEXT = "Export the table again from its source, with this column as text."
+_ROUNDED = f"{{}} is an id that a spreadsheet rounded to scientific notation. {_KEEP_AS_TEXT}"
 
 
 @dataclass
@@ -68,14 +43,57 @@ class Table:
     usual_decimal: str | None = None  # what its separator suggests
     faults: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    usage: list[Usage] = field(default_factory=list)  # of the file's sheets or layers, and then of its columns
+    headings: dict[str, str] = field(default_factory=dict)  # the file's own, by role
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, source: str, columns: Columns) -> "Table":
-        names = columns.match(list(frame.columns))
-        cells = {name: frame.iloc[:, i].to_numpy(object) for i, name in enumerate(names)}
-        table = cls(source, cells, list(frame.index))
-        table.check_header(names, columns)
+        table = cls(source, {}, list(frame.index))
+        table.take(list(frame.columns), [column.to_numpy(object) for _, column in frame.items()], columns)
         return table
+
+    @property
+    def name(self) -> str:
+        """The source without its folder, for notes that are saved."""
+        return Path(self.source).name
+
+    def take(self, header: Sequence[Any], cells: Sequence[Texts], columns: Columns) -> None:
+        """Give each column its role, or keep it under its own heading. A role with two readings is a fault."""
+        names, found = [as_text(heading) for heading in header], columns.candidates(header)
+        for role in columns.roles:
+            first, *others = found.get(role, [-1])
+            if rivals := [names[i] for i in others if list(map(as_text, cells[i])) != list(map(as_text, cells[first]))]:
+                self.faults.append(
+                    f"{self.source}: column {role} appears twice. Keep one."
+                    if names[first] in rivals
+                    else f"{self.source}: {role} could be the column {' or '.join([names[first], *rivals])}, and "
+                    f"they differ. {columns.how_to_name(role)}"
+                )
+            elif first < 0 and (role in columns.required or columns.named.get(role)):
+                self.faults.append(
+                    f"{self.source}: column {columns.named.get(role) or role} is missing. The columns are "
+                    f"{some_of([name for name in names if name], 40)}. {columns.how_to_name(role)}"
+                )
+        self.headings = {role: names[positions[0]] for role, positions in found.items()}
+        unused = []
+        for position, (name, column) in enumerate(zip(names, cells, strict=True)):
+            if roles := [role for role, positions in found.items() if positions[0] == position]:
+                self.cells |= dict.fromkeys(roles, column)
+            elif name:
+                unused.append(name)
+                passed_over = name in columns.roles or Columns(columns.roles).candidates([name])
+                self.cells[f"unused_{name}" if passed_over else name] = column
+            elif any(map(as_text, column)):
+                unused.append(f"column {position + 1} (no heading)")
+        in_order = {role: self.headings[role] for role in self.cells if role in self.headings}
+        self.usage.append(Usage(self.name, in_order, unused))
+
+    def refuse_unsaved_formulas(self) -> None:
+        problem = "{} is a formula with no saved value. Open the workbook in a spreadsheet and save it again."
+        for role in self.headings or self.cells:
+            unsaved = np.array([isinstance(cell, Unsaved) for cell in self.cells[role]], dtype=bool)
+            self.complain(role, unsaved, problem)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -84,41 +102,81 @@ class Table:
         rows = [row for row, keep in zip(self.rows, kept, strict=True) if keep]
         return replace(self, cells={name: cells[kept] for name, cells in self.cells.items()}, rows=rows)
 
-    def check_header(self, names: Sequence[str], columns: Columns) -> None:
-        for name in [*columns.required, *columns.optional]:
-            if names.count(name) > 1:
-                self.faults.append(f"{self.source}: column {name} appears twice. Keep one.")
-            elif name in columns.required and name not in names:
-                self.faults.append(
-                    f"{self.source}: column {name} is missing. Add it; the columns are {some_of(list(names))}."
-                )
-
     def complain(self, column: str, where: Flags, problem: str) -> None:
         """Record a fault for the marked rows. `{}` in `problem` stands for the cell."""
-        marked = np.flatnonzero(where)
+        marked, heading = np.flatnonzero(where), self.headings.get(column, column)
+        label = column if heading == column else f"{column} ({heading})"
         for position in marked[:ROWS_SHOWN]:
             row, cell = self.rows[position], as_text(self.cells[column][position]) if column in self.cells else ""
             place = row if isinstance(row, str) else f"row {row}"
-            self.faults.append(f"{self.source}, {place}, column {column}: {problem.replace('{}', repr(cell[:60]))}")
+            self.faults.append(f"{self.source}, {place}, column {label}: {problem.replace('{}', repr(cell[:60]))}")
         if len(marked) > ROWS_SHOWN:
-            self.faults.append(f"{self.source}, column {column}: likewise in {len(marked) - ROWS_SHOWN:,} more rows.")
+            self.faults.append(f"{self.source}, column {label}: likewise in {len(marked) - ROWS_SHOWN:,} more rows.")
 
     def text(self, column: str, required: bool = False) -> Texts:
         if column not in self.cells:
             return np.full(len(self), "", dtype=object)
         values = texts(map(as_text, self.cells[column]))
+        values[values == "NaN"] = ""  # GMNS's missing value
         if required:
             self.complain(column, values == "", "the cell is empty. Fill it in.")
         return values
 
     def ids(self, column: str) -> Texts:
+        """Ids that each name one row."""
         values = self.text(column, required=True)
         repeated = pd.Index(values).duplicated() & (values != "")
-        self.complain(column, repeated, "{} is repeated. Give each row an id of its own.")
+        rounded = _among(values, filter(ROUNDED_ID.fullmatch, values))
+        self.complain(column, repeated & rounded, _ROUNDED)
+        self.complain(column, repeated & ~rounded, "{} is repeated. Give each row an id of its own.")
+        if rounded.any():
+            self.warnings.append(f"{self.name}, column {column}: {_ROUNDED.format(values[rounded][0])}")
+        self._warn_of_twins(column, set(values))
         return values
 
+    def labels(self, *columns: str, required: bool = False) -> list[Texts]:
+        """Ids that rows may share and no other table lists, such as the zones of nodes. `7.0` beside `7` is `7`."""
+        seen = {name for column in columns for name in self.text(column)}
+        known = {name for name in seen if without_point_zero(name) == name or without_point_zero(name) not in seen}
+        labels = [self.references(column, known, required=required) for column in columns]
+        for column, values in zip(columns, labels, strict=True):
+            self.complain(column, _among(values, filter(ROUNDED_ID.fullmatch, known)), _ROUNDED)
+        self._warn_of_twins(" and ".join(columns), known)
+        return labels
+
+    def references(self, column: str, known: Iterable[str], problem: str = "", required: bool = True) -> Texts:
+        """Ids from among `known`, where a trailing `.0` on either side makes no difference.
+
+        Any other is a fault, which names the cause if a spreadsheet changed the id and is `problem` if not.
+        """
+        values, known = self.text(column, required), set(known)
+        if not (unknown := set(values) - known - {""}):
+            return values
+        whole, bare = ({change(name): name for name in sorted(known)} for change in (without_point_zero, bare_id))
+        if mended := {name: whole[key] for name in sorted(unknown) if (key := without_point_zero(name)) in whole}:
+            values, (written, meant) = texts(mended.get(name, name) for name in values), next(iter(mended.items()))
+            self.notes.append(f"{self.name}, column {column}: a trailing .0 is ignored, so {written} is {meant}.")
+        unknown -= mended.keys()
+        rounded = set(filter(ROUNDED_ID.fullmatch, unknown))
+        self.complain(column, _among(values, rounded), _ROUNDED)
+        if cut := sorted(name for name in unknown if bare_id(name) in bare):
+            example = f"{cut[0]} against {bare[bare_id(cut[0])]}"
+            cause = f"{{}} differs from a known id by leading zeros ({example}), which spreadsheets drop."
+            self.complain(column, _among(values, cut), f"{cause} {_KEEP_AS_TEXT}")
+        self.complain(column, _among(values, unknown - rounded - set(cut)), problem or "{} is unknown. Correct it.")
+        return values
+
+    def _warn_of_twins(self, column: str, names: set[str]) -> None:
+        if twins := sorted(f"{name} and {bare}" for name in names if name != (bare := bare_id(name)) and bare in names):
+            self.warnings.append(
+                f"{self.name}, column {column}: {some_of(twins, 3)} are read as different ids. If a spreadsheet "
+                "changed one of them, write both the same way."
+            )
+
     def flags(self, column: str, blank: bool) -> Flags:
-        values = [{**_TRUTH, "": blank}.get(cell.casefold()) for cell in self.text(column)]
+        cells = self.text(column)
+        truth = {cell: blank if is_blank(cell) else _TRUTH.get(cell.casefold()) for cell in set(cells)}
+        values = [truth[cell] for cell in cells]
         self.complain(column, np.array([value is None for value in values]), "{} is neither true nor false.")
         return np.array([bool(value) for value in values], dtype=bool)
 
@@ -130,14 +188,18 @@ class Table:
         values, unsure = self._parse(cells)
         unread = np.flatnonzero(np.isnan(values))
         blank = np.zeros(len(self), dtype=bool)
-        blank[unread] = [as_text(cell) == "" for cell in cells[unread]]
+        blank[unread] = [is_blank(cell) for cell in cells[unread]]
+        unsaved = np.zeros(len(self), dtype=bool)  # these have a fault of their own
+        unsaved[unread] = [isinstance(cell, Unsaved) for cell in cells[unread]]
         self.complain(
             column,
             unsure,
             "{} may be a decimal or thousands. Write it without a thousands separator, or state the decimal "
             'mark with the `decimal` setting ("." or ",").',
         )
-        self.complain(column, np.isnan(values) & ~blank & ~unsure, "{} is not a number. Write a plain number.")
+        self.complain(
+            column, np.isnan(values) & ~(blank | unsure | unsaved), "{} is not a number. Write a plain number."
+        )
         if required:
             self.complain(column, blank, "the cell is empty. Write a number, 0 if there is none.")
         if not signed:
@@ -159,14 +221,14 @@ class Table:
             elif text := as_text(cell).replace("−", "-"):
                 mark = self._decimal_mark(text)
                 unsure[position] = mark is None
-                values[position] = np.nan if mark is None else _to_number(text, mark)
+                values[position] = np.nan if mark is None else to_number(text, mark)
         return values, unsure
 
     def _decimal_mark(self, text: str) -> str | None:
         if self.decimal:
             return self.decimal
-        if not _EITHER_WAY.fullmatch(text):
-            return "." if _NUMBER["."].fullmatch(text) else ","
+        if not EITHER_WAY.fullmatch(text):
+            return "." if NUMBER["."].fullmatch(text) else ","
         return self._decimal_in_use or (self.usual_decimal if text[-4] == self.usual_decimal else None)
 
     @cached_property
@@ -174,21 +236,17 @@ class Table:
         """The decimal mark that the table's unambiguous numbers agree on."""
         marks: set[str] = set()
         for name, cells in self.cells.items():
-            if name.endswith(("id", "name", "geometry")):
+            # In a comma-separated file, a stray "1,5" in a column that is not read must not turn 1.200 into 1200.
+            aside = self.usual_decimal == "." and self.headings and name not in self.headings
+            if aside or name.endswith(("id", "name", "geometry")):
                 continue
             for cell in set(cells[:5000]):
-                if isinstance(cell, str) and not _EITHER_WAY.fullmatch(cell := cell.strip()):
-                    fits = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
+                if isinstance(cell, str) and not EITHER_WAY.fullmatch(cell := cell.strip()):
+                    fits = [mark for mark, pattern in NUMBER.items() if pattern.fullmatch(cell)]
                     marks.update(fits if len(fits) == 1 else ())
         return marks.pop() if len(marks) == 1 else None
 
 
-def _to_number(text: str, decimal: str) -> float:
-    if _NUMBER[decimal].fullmatch(text):
-        text = re.sub(f"[{',' if decimal == '.' else '.'}{_SPACES}]", "", text).replace(",", ".")
-    elif text.casefold().lstrip("+-") not in ("inf", "infinity"):
-        return np.nan
-    try:
-        return float(text)
-    except ValueError:
-        return np.nan
+def _among(values: Texts, names: Iterable[str]) -> Flags:
+    names = list(names)
+    return np.asarray(pd.Index(values, dtype=object).isin(names)) if names else np.zeros(len(values), dtype=bool)

@@ -1,0 +1,96 @@
+"""Which of a file's columns plays which role, and the account of it that the user gets."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeAlias
+
+from netdesign.errors import InputError, some_of
+from netdesign.model.cells import as_text
+
+MAX_ROWS = 10_000_000
+SHEET = "sheet"  # named like a role, it picks a workbook's sheet
+Named: TypeAlias = Mapping[str, Mapping[str, str]]  # table, role, heading
+
+
+def plain(heading: Any) -> str:
+    return re.sub(r"[\s_-]+", "", as_text(heading).casefold())
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What was taken from a source, by role, and what it holds besides."""
+
+    source: str
+    taken: Mapping[str, str]
+    unused: Sequence[str] = ()
+    parts: str = "columns"  # or files, sheets, layers, matrices
+
+    def __str__(self) -> str:
+        taken = [name if plain(name) == plain(role) else f"{name} as {role}" for role, name in self.taken.items()]
+        unused = f" Not used: {', '.join(self.unused)}." if self.unused else ""
+        return f"{self.source}, {self.parts} read: {', '.join(taken) or 'none'}.{unused}"
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The roles in a kind of table, with the other names that people give them."""
+
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+    aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    table: str = ""  # its name under [columns] and in --column
+    max_rows: int = MAX_ROWS
+    named: Mapping[str, str] = field(default_factory=dict)  # the user's heading for a role; "" for none
+
+    @property
+    def roles(self) -> list[str]:
+        return [*self.required, *self.optional]
+
+    def naming(self, named: Named) -> "Columns":
+        """These columns, under the headings that the user has named for this table."""
+        mine = named.get(self.table, {})
+        if unknown := [role for role in mine if role not in (*self.roles, SHEET)]:
+            raise InputError(
+                f"columns.{self.table}: there is no role {some_of(unknown)}. The roles are {', '.join(self.roles)}."
+            )
+        return replace(self, named={**self.named, **mine}) if mine else self
+
+    def how_to_name(self, role: str) -> str:
+        if not self.table:
+            return f"Head the right one {role}."
+        return (
+            f'Name the right one with --column {self.table}.{role}=NAME, or with {role} = "NAME" under '
+            f"[columns.{self.table}] in scenario.toml."
+        )
+
+    def candidates(self, header: Sequence[Any]) -> dict[str, list[int]]:
+        """The positions that could play each role: the user's choice, else our own name, else any other name."""
+        names, keys = [as_text(cell) for cell in header], [plain(cell) for cell in header]
+        found: dict[str, list[int]] = {}
+        for role, heading in self.named.items():
+            if role != SHEET and heading:
+                exact = [i for i, name in enumerate(names) if name == heading]
+                found[role] = exact or [i for i, key in enumerate(keys) if key == plain(heading)]
+        for spellings in ({role: [role] for role in self.roles}, self.aliases):
+            for role in self.roles:
+                if role not in self.named and not found.get(role):
+                    spoken_for = {i for positions in found.values() for i in positions}
+                    wanted = [plain(spelling) for spelling in spellings.get(role, ())]
+                    found[role] = [i for i, key in enumerate(keys) if key in wanted and i not in spoken_for]
+        return {role: positions for role, positions in found.items() if positions}
+
+
+def parse_column_options(options: Iterable[str] | None, tables: Sequence[Columns]) -> dict[str, dict[str, str]]:
+    """The values of --column, each TABLE.ROLE=HEADING. The table may be left out where only one has the role."""
+    named: dict[str, dict[str, str]] = {}
+    for option in options or ():
+        key, equals, heading = option.partition("=")
+        table, _, role = key.strip().rpartition(".")
+        among = [columns for columns in tables if table in ("", columns.table)]
+        fits = [columns.table for columns in among if role in (*columns.roles, SHEET)]
+        if not equals or len(fits) != 1:
+            keys = [f"{name}.{role}" for name in fits] or [f"{c.table}.{r}" for c in among or tables for r in c.roles]
+            raise InputError(f"--column {option}: write TABLE.ROLE=HEADING, with one of {', '.join(keys)}.")
+        named.setdefault(fits[0], {})[role] = heading.strip()
+    return named
