@@ -5,6 +5,7 @@ from pathlib import Path
 
 from netdesign.errors import InputError
 from netdesign.importers import paper
+from netdesign.io.atomic import put_right
 from netdesign.io.folder import SETTINGS_FILE, read_scenario
 from netdesign.model.scenario import Scenario
 
@@ -24,12 +25,13 @@ def load(source: str | os.PathLike[str]) -> Scenario:
     A scenario folder of the same name wins over a built-in. Bad input raises `InputError` with every fault.
     """
     path, name = Path(source).expanduser(), os.fspath(source)
+    folder = path.parent if path.name == SETTINGS_FILE else path
+    put_right(folder)
     if not (path / SETTINGS_FILE).is_file():
         if name in SHIPPED:
             return read_scenario(shipped_folder(name))
         if name in PAPER:
             return PAPER[name]()
-    folder = path.parent if path.name == SETTINGS_FILE else path
     if not folder.is_dir():
         raise InputError(f"{name}: it is neither a folder nor a built-in scenario ({', '.join([*SHIPPED, *PAPER])}).")
     return read_scenario(folder)

@@ -13,7 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -37,13 +37,29 @@ def _cache_folder(module: str) -> Path:
     return _CACHE_ROOT / f"{module}-{hashlib.sha256(_text_with_callees(module).encode()).hexdigest()[:12]}"
 
 
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """The cache only saves time, so a damaged file or a full disk costs a compilation and never the run."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling a damaged file can raise any error
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(Exception):
+            super().save_overload(signature, compiled)
+
+
 def kernel(function: Function) -> Function:
     """Compile on first call, and keep the machine code where a folder is writable."""
     compiled = numba.njit(function, fastmath={"contract"}, **_OPTIONS)
     folder = _cache_folder(function.__module__.rpartition(".")[2])
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     with contextlib.suppress(RuntimeError), warnings.catch_warnings(action="ignore"):
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)  # as `enable_caching` does, which takes no class
     numba.config.CACHE_DIR = users_folder
     return cast(Function, compiled)
 
