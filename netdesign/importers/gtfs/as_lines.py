@@ -1,0 +1,111 @@
+"""Today's service as a scenario of lines."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from netdesign.errors import some_of
+from netdesign.importers.gtfs import walks
+from netdesign.importers.gtfs.draft import Draft
+from netdesign.importers.gtfs.service import Service
+from netdesign.importers.gtfs.vehicles import BUS, LAYOVER, in_service, vehicles_of
+from netdesign.importers.gtfs.window import Window
+from netdesign.importers.zones import Zones
+
+LEAST_FREQUENCY, GREATEST_FREQUENCY = 1.0, 30.0  # unless today's lies outside them
+# A ride feels much longer than its minutes in the vehicle, so this is what makes the two modes comparable.
+COMPETING_EXTRA_MINUTES = 25.0
+ECONOMICS = {
+    "choice.time_sensitivity": 0.08,
+    "defaults.fare_base": 1.0,
+    "defaults.layover": LAYOVER,
+    "defaults.vehicle_capacity": BUS.places,
+    "defaults.vehicle_cost": BUS.hourly_cost,
+    "objective.value_of_time": 6.0,
+    "objective.crowding_cost": 60.0,
+}
+
+
+def _joined(items: Iterable[object]) -> str:
+    return ";".join(map(str, items))
+
+
+def _filled(table: pd.DataFrame) -> pd.DataFrame:
+    return table.loc[:, (table != "").any()]
+
+
+def _patterns(service: Service) -> pd.DataFrame:
+    stop_ids, line_ids = service.stops["node_id"].to_numpy(), service.lines["line_id"].to_numpy()
+    frequencies = service.frequencies()
+    return pd.DataFrame(
+        {
+            "line_id": line_ids[pattern.line],
+            "direction": str(pattern.direction),
+            "headsign": pattern.headsign,
+            "share": pattern.per_hour / frequencies[pattern.line],
+            "stops": _joined(stop_ids[pattern.stops]),
+            "times": _joined(f"{minutes:.3f}".rstrip("0").rstrip(".") for minutes in pattern.minutes),
+            "no_boarding": _joined(pattern.no_boarding + 1),
+            "no_alighting": _joined(pattern.no_alighting + 1),
+            "geometry": pattern.shape,
+        }
+        for pattern in service.patterns
+    )
+
+
+def _lines(service: Service, notes: list[str]) -> pd.DataFrame:
+    today, vehicles = service.frequencies(), vehicles_of(service)
+    on_street = np.array([vehicle.on_street for vehicle in vehicles])
+    held = ~on_street & on_street.any()
+    if held.any():
+        kinds = ", ".join(service.lines["vehicle_type"][held].unique())
+        notes.append(f"Held the {kinds} lines as they are today, by their min_frequency and max_frequency.")
+    return service.lines.assign(
+        frequency=today,
+        min_frequency=np.where(held, today, np.minimum(today, LEAST_FREQUENCY)),
+        max_frequency=np.where(held, today, np.maximum(today, GREATEST_FREQUENCY)),
+        vehicle_capacity=[vehicle.places for vehicle in vehicles],
+        vehicle_cost=[vehicle.hourly_cost for vehicle in vehicles],
+    )
+
+
+def _nodes_and_walks(service: Service, zones: Zones, notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    stops, centroids = service.stops["node_id"].to_numpy(object), zones.ids
+    while not set(stops).isdisjoint(centroids):
+        centroids = "zone " + centroids
+    nodes = pd.concat([service.stops, zones.table.assign(node_id=centroids, node_type="centroid")], ignore_index=True)
+    access = walks.access_walks(service, zones.points)
+    parts = [
+        pd.DataFrame({"from_node_id": starts[part["start"]], "to_node_id": stops[part["end"]]}).assign(
+            travel_time=part["minutes"].to_numpy().round(2)
+        )
+        for starts, part in ((centroids, access), (stops, walks.transfer_walks(service)))
+    ]
+    notes.append(
+        f"People walk at {walks.WALK_KMH:g} km/h, {walks.DETOUR:g} times the straight line, to each line's nearest "
+        f"stop within {1000 * walks.ACCESS_KM:.0f} m of their zone, or {1000 * walks.TRANSFER_KM:.0f} m to change."
+    )
+    if stranded := np.delete(zones.ids, access["start"]).tolist():
+        notes.append(f"These zones have no stop within {walks.FARTHEST_ACCESS_KM:g} km: {some_of(stranded)}.")
+    return nodes, pd.concat(parts, ignore_index=True)
+
+
+def as_lines(service: Service, zones: Zones, window: Window) -> Draft:
+    needed = pd.Series(in_service(service)).groupby(service.lines["vehicle_type"].to_numpy()).sum()
+    fleet = {kind: math.ceil(vehicles) for kind, vehicles in needed.items()}
+    notes = [
+        f"The fleet is today's, with {LAYOVER:.0%} for layovers: "
+        + ", ".join(f"{count:,} ({kind})" for kind, count in fleet.items())
+        + ". The vehicles' places and costs in line.csv are placeholders, in units of one fare."
+    ]
+    lines, (nodes, walk) = _lines(service, notes), _nodes_and_walks(service, zones, notes)
+    tables = {"node": _filled(nodes), "line": _filled(lines), "pattern": _filled(_patterns(service)), "walk": walk}
+    settings = {
+        "kind": "lines",
+        **ECONOMICS,
+        "limits.fleet": fleet if len(fleet) > 1 else sum(fleet.values()),
+        "service": window.settings() | ({"timezone": service.timezone} if service.timezone else {}),
+    }
+    return Draft(tables, settings, notes, COMPETING_EXTRA_MINUTES)

@@ -1,0 +1,94 @@
+"""Zones and trips for a feed: the user's where they are given, and modelled from the stops where not."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from netdesign.arrays import Floats, sum_by
+from netdesign.errors import InputError, some_of
+from netdesign.importers.clusters import cluster
+from netdesign.importers.gravity import TRIPS_PER_RESIDENT, modelled_demand, require_few_pairs
+from netdesign.importers.gtfs.service import Service
+from netdesign.importers.gtfs.vehicles import in_service, vehicles_of
+from netdesign.importers.gtfs.walks import DETOUR
+from netdesign.importers.zones import FARTHEST_KM, Zones
+from netdesign.model.drawing import haversine_km, on_sphere
+from netdesign.model.table import Table, texts
+
+ZONE_WIDTH_KM = 0.6  # of a zone made from stops: its riders can walk to any of them
+TRIPS_PER_PLACE = 2.0  # by all modes in an hour, for each place in today's vehicles; about a third then ride
+COMPETING_KMH = 22.0
+ENDS = ["o_zone_id", "d_zone_id"]
+
+
+def _stop_weights(service: Service) -> Floats:
+    """Service follows people, but also bunches on the way to the centre, so it counts less than in full."""
+    return np.sqrt(service.departures_at_stops())
+
+
+def _at_stops(stops: pd.DataFrame, note: str) -> Zones:
+    table = stops[["node_id", "name", "x_coord", "y_coord"]].rename(columns={"node_id": "zone_id"})
+    return Zones(table.reset_index(drop=True), notes=(note,))
+
+
+def zones_around_stops(service: Service, most: int) -> Zones:
+    cells = len(np.unique(np.floor(on_sphere(service.points) / ZONE_WIDTH_KM), axis=0))
+    hearts, _ = cluster(service.points, _stop_weights(service), min(max(cells, 2), most, len(service.stops)))
+    note = f"Grouped the stops into {len(hearts):,} zones, each with the id and name of its central stop."
+    return _at_stops(service.stops.iloc[np.sort(hearts)], note)
+
+
+def zones_named_in(trips: Table, service: Service) -> Zones:
+    """A zone at each stop or station that the demand names."""
+    stations = service.stops[service.stops["station_id"] != ""].groupby("station_id")
+    centres = stations.agg({"station_name": "first", "x_coord": "mean", "y_coord": "mean"})
+    centres = centres.rename(columns={"station_name": "name"}).reset_index(names="node_id")
+    places = pd.concat([service.stops, centres]).drop_duplicates("node_id")
+    named = {zone for end in ENDS for zone in trips.text(end)} - {""}
+    if unknown := sorted(named.difference(places["node_id"])):
+        raise InputError(
+            f"{trips.source}: these zones are not stops or stations with service in the window: {some_of(unknown)}. "
+            "Say where the zones are with --zones."
+        )
+    return _at_stops(places[places["node_id"].isin(named)], "The zones are the stops that the demand names.")
+
+
+def near_the_stops(zones: Zones, service: Service) -> Zones:
+    """The zones, those without a name called after their nearest stop. Some may lie beyond the feed, but not most."""
+    stop, km = zones.nearest(service.points, "the stops", np.inf)
+    if np.median(km) > FARTHEST_KM:
+        zones.nearest(service.points, "the stops")
+    names = zones.table["name"].where(zones.table["name"] != "", service.stops["name"].to_numpy()[stop])
+    return replace(zones, table=zones.table.assign(name=names))
+
+
+def _competing_minutes(start: Floats, end: Floats) -> Floats:
+    return haversine_km(start, end) * (60 * DETOUR / COMPETING_KMH)
+
+
+def modelled_trips(zones: Zones, service: Service) -> Table:
+    require_few_pairs(zones)
+    places = in_service(service) @ [vehicle.places for vehicle in vehicles_of(service)]
+    weight = sum_by(
+        KDTree(on_sphere(zones.points)).query(on_sphere(service.points))[1], _stop_weights(service), len(zones)
+    )
+    residents = weight / weight.sum() * places * TRIPS_PER_PLACE / TRIPS_PER_RESIDENT
+    minutes = _competing_minutes(zones.points[:, None], zones.points[None])
+    guess = f"a guess of {residents.sum():,.0f} residents, who live where the service is"
+    return modelled_demand(zones, minutes, residents, guess)
+
+
+def with_competing_times(trips: Table, zones: Zones, extra_minutes: float) -> Table:
+    """The trips with an `alt_time` wherever they have none. It is not the network's, so no plan changes it."""
+    start, end = (zones.points[pd.Index(zones.ids).get_indexer(trips.text(end))] for end in ENDS)
+    minutes, blank = (extra_minutes + _competing_minutes(start, end)).round(1), trips.text("alt_time") == ""
+    if not blank.any():
+        return trips
+    note = (
+        f"Assumed that the competing mode goes at {COMPETING_KMH:g} km/h over {DETOUR:g} times the straight line, "
+        f"plus {extra_minutes:g} minutes for parking and its other costs."
+    )
+    cells = texts(np.where(blank, minutes, trips.cells.get("alt_time", minutes)).tolist())
+    return replace(trips, cells=trips.cells | {"alt_time": cells}, notes=[*trips.notes, note])

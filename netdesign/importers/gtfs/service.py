@@ -1,0 +1,236 @@
+"""Today's service: the stops, lines and patterns of one or several feeds within a window."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import shapely
+from scipy.spatial import KDTree
+
+from netdesign.arrays import Floats, Ints, Texts
+from netdesign.importers.gtfs.feed import Feed
+from netdesign.importers.gtfs.timetable import Day, Schedule, Timetable, timetable_within
+from netdesign.importers.gtfs.window import Window
+from netdesign.io.gtfs import colour, vehicle_type
+from netdesign.model.drawing import on_sphere
+from netdesign.model.table import texts
+
+
+@dataclass(frozen=True)
+class Pattern:
+    line: int  # a position among the service's lines
+    stops: Ints  # positions among its stops
+    minutes: Floats  # between them
+    km: Floats
+    per_hour: float
+    no_boarding: Ints  # positions among the pattern's stops, from 0
+    no_alighting: Ints
+    direction: int  # 0 or 1; -1 until it is known
+    headsign: str
+    shape: str  # its id at first, then its WKT
+
+
+@dataclass(frozen=True)
+class Service:
+    stops: pd.DataFrame  # as in node.csv
+    lines: pd.DataFrame  # as in line.csv, without frequencies and economics
+    patterns: list[Pattern]
+    transfers: pd.DataFrame  # start and end among the stops; minutes, NaN if not stated and inf if forbidden
+    timezone: str
+
+    @property
+    def points(self) -> Floats:
+        return np.array(self.stops[["x_coord", "y_coord"]], dtype=float)
+
+    def frequencies(self) -> Floats:
+        """Each line's departures an hour in its busier direction."""
+        each_way = np.zeros((len(self.lines), 2))
+        for pattern in self.patterns:
+            each_way[pattern.line, pattern.direction] += pattern.per_hour
+        return np.asarray(each_way.max(axis=1))
+
+    def departures_at_stops(self) -> Floats:
+        departures = np.zeros(len(self.stops))
+        for pattern in self.patterns:
+            departures[pattern.stops] += pattern.per_hour
+        return departures
+
+
+def _patterns(schedule: Schedule, timetable: Timetable, hours: float) -> list[Pattern]:
+    """Trips of a route that serve the same stops, with their mean times. Positions are the feed's own."""
+    trip, stop, km, minutes, no_boarding, no_alighting = (column.to_numpy() for _, column in timetable.calls.items())
+    starts = np.flatnonzero(np.diff(trip, prepend=-1, append=-1))
+    alike: dict[tuple[int, bytes], list[slice]] = {}
+    for calls in map(slice, starts[:-1], starts[1:]):
+        served = b"".join(column[calls].tobytes() for column in (stop, no_boarding, no_alighting))
+        alike.setdefault((int(schedule.route_of_trip[trip[calls.start]]), served), []).append(calls)
+    directions = np.nan_to_num(schedule.trips.choice("direction_id", range(2), required=False), nan=-1).astype(int)
+    labels = directions, schedule.trips.text("trip_headsign"), schedule.trips.text("shape_id")
+    patterns = []
+    for (route, _), runs in alike.items():
+        trips, calls = trip[[run.start for run in runs]], runs[0]
+        departures = timetable.departures[trips]
+        mean = np.average([minutes[run] for run in runs], axis=0, weights=departures)
+        closed = np.flatnonzero(no_boarding[calls]), np.flatnonzero(no_alighting[calls])
+        direction, headsign, shape = (Counter(label[trips]).most_common(1)[0][0] for label in labels)
+        per_hour = departures.sum() / hours
+        patterns.append(
+            Pattern(route, stop[calls], mean[1:], km[calls][1:], per_hour, *closed, int(direction), headsign, shape)
+        )
+    return sorted(patterns, key=lambda pattern: (pattern.line, pattern.direction, -pattern.per_hour))
+
+
+def _with_directions(patterns: list[Pattern], points: Floats) -> list[Pattern]:
+    """Where the feed does not say, a pattern runs with or against its line's longest."""
+    longest = {
+        pattern.line: pattern for pattern in sorted(patterns, key=lambda one: (one.direction >= 0, one.km.sum()))
+    }
+
+    def direction(pattern: Pattern) -> int:
+        main = longest[pattern.line]
+        nearest = KDTree(on_sphere(points[main.stops])).query(on_sphere(points[pattern.stops]))[1]
+        against = pattern is not main and np.sign(np.diff(nearest)).sum() < 0
+        return max(main.direction, 0) ^ int(against)
+
+    return [
+        pattern if pattern.direction >= 0 else replace(pattern, direction=direction(pattern)) for pattern in patterns
+    ]
+
+
+def _shapes(schedule: Schedule, wanted: set[str]) -> dict[str, str]:
+    """The wanted shapes as WKT."""
+    ids = pd.Index(sorted(wanted - {""}), dtype=object)
+    parts = [np.empty((0, 4))]
+    for rows in schedule.feed.chunks("shapes") if len(ids) else ():
+        shape = rows.find("shape_id", ids)
+        rows = rows.select(shape >= 0)
+        place = rows.points("shape_pt_lon", "shape_pt_lat")
+        parts.append(np.column_stack([shape[shape >= 0], rows.numbers("shape_pt_sequence"), place]))
+    points = pd.DataFrame(np.concatenate(parts)).sort_values([0, 1])
+    shapes = {
+        ids[int(shape)]: shapely.to_wkt(shapely.LineString(line[[2, 3]].to_numpy()), rounding_precision=6)
+        for shape, line in points.groupby(0)
+        if len(line) > 1
+    }
+    absent = schedule.trips.find("shape_id", ids.difference(list(shapes))) >= 0
+    schedule.feed.tolerate(schedule.trips.faults("shape_id", absent, "{} is not in shapes.txt, so it has no shape."))
+    return shapes
+
+
+def _stops(schedule: Schedule, points: Floats, served: Ints) -> pd.DataFrame:
+    stops, rows = schedule.stops, schedule.stops.select(served)
+    station, parent = rows.text("parent_station"), rows.find("parent_station", stops.ids("stop_id"))
+    problem = "{} is not in stops.txt, but is still taken as a station."
+    schedule.feed.tolerate(rows.faults("parent_station", (parent < 0) & (station != ""), problem))
+    return pd.DataFrame(
+        {
+            "node_id": rows.text("stop_id"),
+            "name": rows.text("stop_name"),
+            "x_coord": points[served, 0],
+            "y_coord": points[served, 1],
+            "stop_code": rows.text("stop_code"),
+            "station_id": station,
+            "station_name": np.where(parent < 0, "", stops.text("stop_name")[parent]),
+        }
+    )
+
+
+def _lines(schedule: Schedule, running: Ints) -> tuple[pd.DataFrame, str]:
+    """The lines, and their time zone."""
+    rows, agencies = schedule.routes.select(running), schedule.feed.table("agency")
+    agency = np.zeros(len(rows), dtype=int)
+    if len(agencies) > 1:
+        agency = rows.find("agency_id", agencies.ids("agency_id")).astype(int)
+        schedule.feed.tolerate(rows.faults("agency_id", agency < 0, "{} is not in agency.txt, so it has no agency."))
+    short, long, kind = rows.text("route_short_name"), rows.text("route_long_name"), rows.numbers("route_type")
+    lines = {
+        "line_id": rows.text("route_id"),
+        "name": np.where(short == "", long, short),
+        "long_name": long,
+        "vehicle_type": [vehicle_type(int(code)) for code in kind],
+        "route_type": [str(int(code)) for code in kind],
+        "colour": list(map(colour, rows.text("route_color"))),
+        "text_colour": list(map(colour, rows.text("route_text_color"))),
+        "agency": np.append(agencies.text("agency_name"), "")[agency],
+        "agency_url": np.append(agencies.text("agency_url"), "")[agency],
+    }
+    return pd.DataFrame(lines), next(iter(agencies.text("agency_timezone")), "")
+
+
+def _transfers(schedule: Schedule, stops: pd.DataFrame) -> pd.DataFrame:
+    """The rules of transfers.txt that hold for every route. One for a station holds for each of its stops."""
+    rows = schedule.feed.table("transfers")
+    particular = [f"{end}_{what}_id" for end in ("from", "to") for what in ("route", "trip")]
+    rows = rows.select(np.all([rows.holds(column, "") for column in particular], axis=0))
+    known = schedule.stops.ids("stop_id").union(stops["station_id"].unique())
+    for end in ("from_stop_id", "to_stop_id"):
+        problem = "{} is not in stops.txt, so the transfer is left out."
+        schedule.feed.tolerate(rows.faults(end, rows.find(end, known) < 0, problem))
+    seconds = rows.numbers("min_transfer_time", required=False)
+    rows.refuse("min_transfer_time", seconds < 0, "{} is negative.")
+    minutes = np.where(rows.numbers("transfer_type", required=False) == 3, np.inf, seconds / 60)
+    rules = pd.DataFrame({"start": rows.text("from_stop_id"), "end": rows.text("to_stop_id"), "minutes": minutes})
+    members = pd.concat(
+        pd.DataFrame({"stop": stops.index, "vague": vague}, stops[column].to_numpy(object))
+        for vague, column in enumerate(["node_id", "station_id"])
+    ).drop(index="", errors="ignore")
+    for end in ("start", "end"):
+        rules = rules.astype({end: object}).join(members.add_prefix(f"{end}_"), on=end, how="inner")
+    rules = rules.iloc[np.argsort(rules["start_vague"] + rules["end_vague"], kind="stable")]
+    pairs = pd.DataFrame({"start": rules["start_stop"], "end": rules["end_stop"], "minutes": rules["minutes"]})
+    return pairs[pairs["start"] != pairs["end"]].drop_duplicates(["start", "end"])
+
+
+def _service(day: Day, window: Window) -> Service:
+    schedule, timetable = day.schedule, timetable_within(day, window.start, window.end)
+    patterns = _with_directions(_patterns(schedule, timetable, window.hours), timetable.points)
+    served, running = np.unique(timetable.calls["stop"]), np.unique([pattern.line for pattern in patterns]).astype(int)
+    shapes = _shapes(schedule, {pattern.shape for pattern in patterns})
+    patterns = [
+        replace(
+            pattern,
+            line=int(np.searchsorted(running, pattern.line)),
+            stops=np.searchsorted(served, pattern.stops),
+            shape=shapes.get(pattern.shape, ""),
+        )
+        for pattern in patterns
+    ]
+    stops, (lines, timezone) = _stops(schedule, timetable.points, served), _lines(schedule, running)
+    return Service(stops, lines, patterns, _transfers(schedule, stops), timezone)
+
+
+def _kept_apart(ids: Sequence[pd.Series], feeds: Sequence[Feed]) -> Texts:
+    """The feeds' ids end to end. One that several use gets its feed's name, and none keeps a `;`, which joins ids."""
+    users = Counter(name for own in ids for name in set(own))
+    taken, renamed = set(users), []
+    for own, feed in zip(ids, feeds, strict=True):
+        new = {}
+        for name in dict.fromkeys(own):
+            if name and (users[name] > 1 or ";" in name):
+                new[name] = (f"{feed.path.stem}:{name}" if users[name] > 1 else name).replace(";", "_")
+                while new[name] in taken:
+                    new[name] += "_"
+                taken.add(new[name])
+        renamed += [new.get(name, name) for name in own]
+    return texts(renamed)
+
+
+def service_within(days: Sequence[Day], window: Window) -> Service:
+    feeds, parts = [day.schedule.feed for day in days], [_service(day, window) for day in days]
+    stops = pd.concat([part.stops for part in parts], ignore_index=True)
+    lines = pd.concat([part.lines for part in parts], ignore_index=True)
+    for column in ("node_id", "station_id"):
+        stops[column] = _kept_apart([part.stops[column] for part in parts], feeds)
+    lines["line_id"] = _kept_apart([part.lines["line_id"] for part in parts], feeds)
+    patterns, transfers, first_stop, first_line = [], [], 0, 0
+    for part, feed in zip(parts, feeds, strict=True):
+        patterns += [replace(one, line=one.line + first_line, stops=one.stops + first_stop) for one in part.patterns]
+        transfers.append(part.transfers + np.array([first_stop, first_stop, 0]))
+        first_stop, first_line = first_stop + len(part.stops), first_line + len(part.lines)
+        if part.timezone != parts[0].timezone:
+            feed.notes.append(
+                f"{feed.path}: its time zone is not the first feed's, but its times are taken as they are."
+            )
+    return Service(stops, lines, patterns, pd.concat(transfers, ignore_index=True), parts[0].timezone)

@@ -1,0 +1,39 @@
+"""Placeholder vehicles: a feed says what kind runs on a line, but not how large or how dear it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netdesign.arrays import Floats
+from netdesign.importers.gtfs.service import Service
+
+
+@dataclass(frozen=True)
+class Vehicle:
+    places: int
+    hourly_cost: int  # in fares
+    on_street: bool
+
+
+BUS = Vehicle(80, 40, on_street=True)
+VEHICLES = {
+    "trolleybus": BUS,
+    "tram": Vehicle(200, 100, on_street=False),
+    "metro": Vehicle(1000, 400, on_street=False),
+    "rail": Vehicle(1000, 400, on_street=False),
+    "monorail": Vehicle(400, 200, on_street=False),
+    "ferry": Vehicle(300, 300, on_street=False),
+    **dict.fromkeys(["cable tram", "cable car", "funicular"], Vehicle(60, 40, on_street=False)),
+}
+LAYOVER = 0.15  # of the running time
+
+
+def vehicles_of(service: Service) -> list[Vehicle]:
+    """Each line's."""
+    return [VEHICLES.get(kind, BUS) for kind in service.lines["vehicle_type"]]
+
+
+def in_service(service: Service) -> Floats:
+    """The number of vehicles that each line needs today."""
+    hours = [pattern.per_hour * pattern.minutes.sum() * (1 + LAYOVER) / 60 for pattern in service.patterns]
+    return np.asarray(np.bincount([pattern.line for pattern in service.patterns], hours))
