@@ -53,7 +53,7 @@ class Calendar:
             starts = np.bincount(weekly["first"] - days[0], weight, len(days))
             ends = np.bincount(weekly["last"] + 1 - days[0], weight, len(days))
             counts += np.cumsum(starts - ends) * (weekday(days) == number)
-        rule = weekly.set_index("service").reindex(exceptions["service"], fill_value=0)
+        rule = weekly.astype(int).set_index("service").reindex(exceptions["service"], fill_value=0)
         day = exceptions["day"].to_numpy()
         usually = rule[list(range(7))].to_numpy(bool)[np.arange(len(day)), weekday(day)]
         usually &= (rule["first"].to_numpy() <= day) & (day <= rule["last"].to_numpy())

@@ -1,5 +1,6 @@
 """Zones and trips for a feed: the user's where they are given, and modelled from the stops where not."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from netdesign.arrays import Floats, sum_by
-from netdesign.errors import InputError, some_of
+from netdesign.errors import InputError
 from netdesign.importers.clusters import cluster
 from netdesign.importers.gravity import TRIPS_PER_RESIDENT, modelled_demand, require_few_pairs
 from netdesign.importers.gtfs.service import Service
@@ -40,18 +41,23 @@ def zones_around_stops(service: Service, most: int) -> Zones:
     return _at_stops(service.stops.iloc[np.sort(hearts)], note)
 
 
+def among(trips: Table, known: Iterable[str], problem: str) -> Table:
+    """The trips, once both their ends are known to be among these ids."""
+    ends = {end: trips.references(end, known, problem) for end in ENDS if end in trips.cells}
+    if trips.faults:
+        raise InputError(*trips.faults)
+    return replace(trips, cells=trips.cells | ends)
+
+
 def zones_named_in(trips: Table, service: Service) -> Zones:
     """A zone at each stop or station that the demand names."""
     stations = service.stops[service.stops["station_id"] != ""].groupby("station_id")
     centres = stations.agg({"station_name": "first", "x_coord": "mean", "y_coord": "mean"})
     centres = centres.rename(columns={"station_name": "name"}).reset_index(names="node_id")
     places = pd.concat([service.stops, centres]).drop_duplicates("node_id")
-    named = {zone for end in ENDS for zone in trips.text(end)} - {""}
-    if unknown := sorted(named.difference(places["node_id"])):
-        raise InputError(
-            f"{trips.source}: these zones are not stops or stations with service in the window: {some_of(unknown)}. "
-            "Say where the zones are with --zones."
-        )
+    problem = "{} is no stop or station with service in the window. Say where the zones are with --zones."
+    trips = among(trips, places["node_id"], problem)
+    named = {zone for end in ENDS for zone in trips.text(end)}
     return _at_stops(places[places["node_id"].isin(named)], "The zones are the stops that the demand names.")
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -90,8 +91,9 @@ def _with_directions(patterns: list[Pattern], points: Floats) -> list[Pattern]:
 
     def direction(pattern: Pattern) -> int:
         main = longest[pattern.line]
-        nearest = KDTree(on_sphere(points[main.stops])).query(on_sphere(points[pattern.stops]))[1]
-        against = pattern is not main and np.sign(np.diff(nearest)).sum() < 0
+        own, other = on_sphere(points[pattern.stops]), on_sphere(points[main.stops])
+        progress = np.sign(np.diff(KDTree(other).query(own)[1])).sum() or (own[-1] - own[0]) @ (other[-1] - other[0])
+        against = pattern is not main and progress < 0
         return max(main.direction, 0) ^ int(against)
 
     return [
@@ -163,7 +165,7 @@ def _transfers(schedule: Schedule, stops: pd.DataFrame) -> pd.DataFrame:
     """The rules of transfers.txt that hold for every route. One for a station holds for each of its stops."""
     rows = schedule.feed.table("transfers")
     particular = [f"{end}_{what}_id" for end in ("from", "to") for what in ("route", "trip")]
-    rows = rows.select(np.all([rows.holds(column, "") for column in particular], axis=0))
+    rows = rows.select(rows.blank(particular))
     known = schedule.stops.ids("stop_id").union(stops["station_id"].unique())
     for end in ("from_stop_id", "to_stop_id"):
         problem = "{} is not in stops.txt, so the transfer is left out."
@@ -171,16 +173,19 @@ def _transfers(schedule: Schedule, stops: pd.DataFrame) -> pd.DataFrame:
     seconds = rows.numbers("min_transfer_time", required=False)
     rows.refuse("min_transfer_time", seconds < 0, "{} is negative.")
     minutes = np.where(rows.numbers("transfer_type", required=False) == 3, np.inf, seconds / 60)
-    rules = pd.DataFrame({"start": rows.text("from_stop_id"), "end": rows.text("to_stop_id"), "minutes": minutes})
-    members = pd.concat(
-        pd.DataFrame({"stop": stops.index, "vague": vague}, stops[column].to_numpy(object))
-        for vague, column in enumerate(["node_id", "station_id"])
-    ).drop(index="", errors="ignore")
-    for end in ("start", "end"):
-        rules = rules.astype({end: object}).join(members.add_prefix(f"{end}_"), on=end, how="inner")
-    rules = rules.iloc[np.argsort(rules["start_vague"] + rules["end_vague"], kind="stable")]
-    pairs = pd.DataFrame({"start": rules["start_stop"], "end": rules["end_stop"], "minutes": rules["minutes"]})
-    return pairs[pairs["start"] != pairs["end"]].drop_duplicates(["start", "end"])
+    # A stop's own id is more exact than its station's, so its rules come later, and prevail.
+    members = {station: list(at) for station, at in stops.groupby("station_id").indices.items() if station}
+    own = {stop: [position] for position, stop in enumerate(stops["node_id"])}
+    members |= own
+    rules = zip(rows.text("from_stop_id"), rows.text("to_stop_id"), minutes, strict=True)
+    pairs = {
+        pair: time
+        for start, end, time in sorted(rules, key=lambda rule: (rule[0] in own) + (rule[1] in own))
+        for pair in product(members.get(start, ()), members.get(end, ()))
+    }
+    return pd.DataFrame(
+        [(*pair, time) for pair, time in pairs.items()], columns=["start", "end", "minutes"], dtype=float
+    )
 
 
 def _service(day: Day, window: Window) -> Service:

@@ -1,6 +1,7 @@
 """The trips that leave within a window, and when each reaches its stops."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,8 @@ import pandas as pd
 from netdesign.arrays import Flags, Floats, Ints
 from netdesign.errors import InputError
 from netdesign.importers.gtfs.calendar import Calendar, read_calendar
-from netdesign.importers.gtfs.feed import Feed, Rows
+from netdesign.importers.gtfs.feed import Feed
+from netdesign.importers.gtfs.rows import Rows
 from netdesign.model.drawing import haversine_km
 
 DAY = 86_400
@@ -41,17 +43,18 @@ class Day:
     leaves: Floats  # when each leaves its first stop, in seconds; NaN if it has no calls
     headways: pd.DataFrame  # trip, start, end, seconds
 
-    @property
+    @cached_property
     def is_timed(self) -> Flags:
         return ~np.isin(np.arange(len(self.leaves)), self.headways["trip"])
 
     def departures(self, start: int, end: int) -> Floats:
         """Of each trip, from `start` until just before `end`: 0 or 1, or any number for a trip with a headway."""
-        departures, rows = np.zeros(len(self.leaves)), self.headways
+        departures = np.zeros(len(self.leaves))
+        trip, since, until, headway = (column.to_numpy() for _, column in self.headways.items())
         for offset, running in self.runs.items():
             first, last = start - offset * DAY, end - offset * DAY
-            overlap = (rows["end"].clip(upper=last) - rows["start"].clip(lower=first)).clip(lower=0)
-            by_headway = np.bincount(rows["trip"], overlap / rows["seconds"], len(departures))
+            overlap = np.maximum(np.minimum(until, last) - np.maximum(since, first), 0)
+            by_headway = np.bincount(trip, overlap / headway, len(departures))
             departures += running * np.where(self.is_timed, (first <= self.leaves) & (self.leaves < last), by_headway)
         return np.where(np.isnan(self.leaves), 0.0, departures)
 
@@ -75,7 +78,7 @@ def _read_calls(schedule: Schedule, trip_ids: pd.Index, wanted: Flags) -> pd.Dat
     stop_ids, parts, on_request = schedule.stops.ids("stop_id"), [], np.zeros(len(trip_ids), dtype=bool)
     for rows in schedule.feed.chunks("stop_times"):
         trip = rows.refer("trip_id", trip_ids, "trips.txt")
-        has_stop = rows.holds("location_id", "") & rows.holds("location_group_id", "")
+        has_stop = rows.blank(["location_id", "location_group_id"])
         on_request[trip[~has_stop]] = True
         rows, trip = rows.select(has_stop), trip[has_stop]
         stop = rows.refer("stop_id", stop_ids, "stops.txt")
@@ -91,7 +94,7 @@ def _read_calls(schedule: Schedule, trip_ids: pd.Index, wanted: Flags) -> pd.Dat
             "no_boarding": rows.numbers("pickup_type", required=False) == 1,
             "no_alighting": rows.numbers("drop_off_type", required=False) == 1,
         }
-        parts.append(pd.DataFrame(columns, rows.frame.index))
+        parts.append(pd.DataFrame(columns, rows.places))
     if not parts:
         raise InputError(f"{schedule.feed.path}, stop_times.txt: it is empty.")
     calls = pd.concat(parts)
@@ -102,7 +105,7 @@ def _read_calls(schedule: Schedule, trip_ids: pd.Index, wanted: Flags) -> pd.Dat
 
 
 def _refuse(feed: Feed, calls: pd.DataFrame, column: str, where: Flags, problem: str) -> None:
-    Rows(f"{feed.path}, stop_times.txt", calls[[]]).refuse(column, where, problem)
+    Rows(f"{feed.path}, stop_times.txt", calls.index.to_numpy()).refuse(column, where, problem)
 
 
 def _ends(calls: pd.DataFrame) -> tuple[Flags, Flags]:
@@ -149,7 +152,9 @@ def _running_times(feed: Feed, calls: pd.DataFrame, km: Floats) -> Floats:
 
     untimed = np.bincount(trip, step)[trip] == 0
     problem = f"the trip takes no time, so {UNTIMED_KMH:g} km/h is assumed."
-    feed.tolerate(Rows(f"{feed.path}, stop_times.txt", calls[[]]).faults("arrival_time", untimed & last, problem))
+    feed.tolerate(
+        Rows(f"{feed.path}, stop_times.txt", calls.index.to_numpy()).faults("arrival_time", untimed & last, problem)
+    )
     return np.where(untimed, 60 * km / UNTIMED_KMH, minutes)
 
 
