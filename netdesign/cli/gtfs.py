@@ -1,0 +1,75 @@
+"""The `import gtfs` command."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import netdesign
+from netdesign.cli.console import Out, Overwrite
+from netdesign.cli.scenarios import Column, Encoding, Lookup, Matrix, hand_over
+
+
+class Kind(StrEnum):
+    lines = "lines"
+    capacity = "capacity"
+
+
+def gtfs(
+    feeds: Annotated[
+        list[Path], Argument(metavar="FEED...", help="Zip files or folders, each of up to 4,000 MB unpacked.")
+    ],
+    out: Out,
+    date: Annotated[str | None, Option(metavar="YYYY-MM-DD", help="By default, a usual weekday.")] = None,
+    start: Annotated[
+        str | None, Option("--from", metavar="HH:MM", help="Take the trips that leave from this time. Usually 07:00.")
+    ] = None,
+    end: Annotated[str | None, Option("--to", metavar="HH:MM", help="And before this one. Usually 09:00.")] = None,
+    kind: Annotated[Kind, Option(help="lines: how often to run each. capacity: which busways to build.")] = Kind.lines,
+    zones: Annotated[
+        Path | None, Option(metavar="FILE", help="Points or polygons. Without it, zones are made from the stops.")
+    ] = None,
+    zones_crs: Annotated[str | None, Option(metavar="CRS", help="Of the zones, if their file does not say.")] = None,
+    zones_layer: Annotated[str | None, Option(metavar="NAME", help="Which layer of the zones' file.")] = None,
+    max_zones: Annotated[int | None, Option(metavar="N", help="Merge the zones into at most N.")] = None,
+    demand: Annotated[
+        Path | None, Option(metavar="FILE", help="Trips by all modes: a table, a matrix or OMX. By default, modelled.")
+    ] = None,
+    period_hours: Annotated[float, Option(metavar="H", help="The hours that the demand covers.")] = 1.0,
+    matrix: Matrix = None,
+    lookup: Lookup = None,
+    column: Column = None,
+    encoding: Encoding = "utf-8",
+    feed_encoding: Annotated[
+        str, Option(metavar="NAME", help="Of a feed that is not the UTF-8 it should be.")
+    ] = "utf-8",
+    overwrite: Overwrite = False,
+) -> None:
+    """Make a scenario from GTFS feeds, with today's lines and fleet."""
+    from netdesign.importers.zone_files import ZONE_COLUMNS
+    from netdesign.io.folder import require_no_scenario
+    from netdesign.model.columns import parse_column_options
+    from netdesign.model.schema import DEMAND_COLUMNS
+
+    require_no_scenario(out, overwrite)
+    scenario = netdesign.import_gtfs(
+        feeds,
+        date=date,
+        start=start,
+        end=end,
+        kind=kind.value,
+        zones=zones,
+        zones_crs=zones_crs,
+        zones_layer=zones_layer,
+        max_zones=max_zones,
+        demand=demand,
+        period_hours=period_hours,
+        matrix=matrix,
+        lookup=lookup,
+        columns=parse_column_options(column, [ZONE_COLUMNS, DEMAND_COLUMNS]),
+        encoding=encoding,
+        feed_encoding=feed_encoding,
+    )
+    netdesign.save(scenario, out, overwrite=overwrite)
+    hand_over(scenario, out)
