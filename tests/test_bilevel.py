@@ -61,7 +61,59 @@ def test_the_lower_level_agrees_with_clarabel(seed, inner, is_sparse):
 def test_a_fixed_gamma_has_the_bias_of_the_closed_form(gamma):
     found = solve(yezza, 5.0, 0.0, gamma=gamma, step=0.5, tolerance=1e-8)
     assert (found.y_F - found.y_g)[0] == pytest.approx(1 / (1 + gamma), rel=1e-4)
-    assert {record["gamma"] for record in found.history} == {gamma}
+    assert {record["gamma"] for record in found.history} == {gamma} and found.status == "biased"
+
+
+def times(factor, function):
+    """An objective or constraints in other units."""
+    parts = [name for name in ("value", "grad_x", "grad_y", "jac_x", "jac_y") if hasattr(function, name)]
+    scaled = {name: lambda x, y, part=getattr(function, name): factor * np.asarray(part(x, y)) for name in parts}
+    return replace(function, **scaled)
+
+
+@pytest.mark.parametrize(("of_f", "of_g", "of_h"), [(1e6, 1, 1e-7), (1e-6, 1, 1), (1, 1e-8, 1e6), (1e-5, 1e7, 1)])
+@pytest.mark.parametrize("name", ["Yezza1996Ex41", "Outrata1990Ex2d", "disc"])
+def test_units_do_not_change_the_answer(name, of_f, of_g, of_h):
+    problem, size, x, value = KNOWN[name]
+    problem = replace(problem, f=times(of_f, problem.f), g=times(of_g, problem.g), h=times(of_h, problem.h))
+    assert max(check_gradients(problem, 1.7, np.full(size, 0.9)).values()) < 1e-6
+    found = solve(problem, 2.5, np.zeros(size))
+    assert found.status == "converged" and (found.x[0], found.value / of_f) == pytest.approx((x, value), abs=1e-4)
+
+
+@pytest.mark.parametrize("inner", ["accelerated", "single-loop", "kernel"])
+def test_each_row_may_have_its_own_units(inner):
+    """y is the point nearest to 0 with y₀ >= x and y₁ >= 2x."""
+    rows, factor = np.array([1e-7, 1e7]), 1e-9
+    g = replace(times(factor, SQUARE), curvature=factor if inner == "kernel" else None)
+    h = affine((rows * [1, 2])[:, None], -np.diag(rows), 0)
+    found = solve_lower(Problem(g, g, h), 1.0, [0, 0], inner=inner.replace("kernel", "auto"))
+    assert [*found.y, *found.multipliers * rows / factor, *found.gradient / factor] == pytest.approx([1, 2, 1, 2, 5])
+
+
+def test_a_constant_in_f_hides_no_bias():
+    found = solve(replace(yezza, f=replace(yezza.f, value=lambda x, y: yezza.f.value(x, y) + 1e6)), 5.0, 0.0)
+    assert found.status == "converged" and found.x[0] == pytest.approx(3, abs=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_sizes_at_a_far_start_are_not_trusted():
+    """y follows x, and f is least at 1. Both curve a million times more at the start than there."""
+    f = Objective(lambda x, y: np.cosh(y - 1), lambda x, y: 0 * x, lambda x, y: np.sinh(y - 1))
+    g = Objective(lambda x, y: np.cosh(y - x), lambda x, y: -np.sinh(y - x), lambda x, y: np.sinh(y - x))
+    found = solve(Problem(f, g, project_x=Box(-20, 20)), 16.0, 0.0)
+    assert found.status == "converged" and [*found.x, *found.y_g] == pytest.approx([1, 1], abs=1e-3)
+
+
+def test_a_steep_term_at_its_bound_hides_no_other():
+    f = Objective(lambda x, y: 1e6 * x[0] + (y - 1) ** 2, lambda x, y: [1e6, 0], lambda x, y: 2 * (y - 1))
+    g = Objective(lambda x, y: (y - x[1]) ** 2, lambda x, y: [0, 2 * (x[1] - y[0])], lambda x, y: 2 * (y - x[1]))
+    assert solve(Problem(f, g, project_x=Box(0, 5)), [0, 3], 0.0).x == pytest.approx([0, 1], abs=1e-4)
+
+
+def test_a_wrong_gradient_is_found_in_small_units():
+    with pytest.raises(InputError, match=r"f\.grad_x"):
+        check_gradients(replace(disc, f=times(1e-9, replace(disc.f, grad_x=lambda x, y: x))), 1.7, [1, 3])
 
 
 def test_the_multipliers_of_the_disc():

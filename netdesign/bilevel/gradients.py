@@ -6,6 +6,7 @@ from scipy import sparse
 
 from netdesign.bilevel.checked import Checked
 from netdesign.bilevel.problem import Problem
+from netdesign.bilevel.units import measure
 from netdesign.errors import InputError
 
 
@@ -16,7 +17,11 @@ def check_gradients(problem: Problem, x: ArrayLike, y: ArrayLike, *, tolerance: 
     """
     checked = Checked(problem, x, y)
     point, errors, faults = {"x": checked.x0, "y": checked.y0}, {}, []
+    units = measure(checked, checked.x0, checked.y0)
+    sizes = {"f": units.f_least, "g": units.g, "h": units.h[:, None]}
     for function, kind in (("f", "grad"), ("g", "grad"), ("h", "jac"))[: 2 + bool(checked.rows)]:
+        # Differences lose ten digits of the value, so an entry far smaller than it cannot be judged by itself.
+        least = np.maximum(sizes[function], 1e-4 * np.abs(checked(f"{function}.value", **point))[..., None])
         for variable, values in point.items():
             columns = []
             for i, size in enumerate(1e-6 * np.maximum(np.abs(values), 1.0)):
@@ -26,7 +31,7 @@ def check_gradients(problem: Problem, x: ArrayLike, y: ArrayLike, *, tolerance: 
             name, estimate = f"{function}.{kind}_{variable}", np.stack(columns, axis=-1)
             given = checked(name, **point)
             given = given.toarray() if sparse.issparse(given) else given
-            error = np.abs(given - estimate) / np.maximum(np.abs(estimate), 1.0)
+            error = np.abs(given - estimate) / np.maximum(np.abs(estimate), least)
             errors[name], worst = float(error.max()), np.unravel_index(error.argmax(), error.shape)
             if errors[name] > tolerance:
                 faults.append(

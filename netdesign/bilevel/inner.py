@@ -1,39 +1,35 @@
-"""The inner solvers. Each finds the saddle point of w f + g + mu·h at a given x, from its last answer.
+"""What the inner solvers share. Each finds the saddle point of w f + g + mu·h at a given x, from its last answer.
 
-w is 0 for the lower level itself, and 1 / gamma for the penalised problem.
+w is 0 for the lower level itself, and 1 / gamma for the penalised problem. The objective is divided by g's
+curvature, so that residuals and tolerances are distances in y.
 """
 
 from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from netdesign.arrays import Floats, floats
 from netdesign.bilevel.checked import Checked, NotFiniteError
-from netdesign.bilevel.problem import Box
-from netdesign.bilevel.separable import SeparableSolver
-from netdesign.errors import InputError, SolverError
-from netdesign.kernels.saddle import Terms
+from netdesign.bilevel.units import Units, measure, row_lengths
+from netdesign.errors import SolverError
 
 DIVERGED = 1e14
-PATIENCE = 50  # iterations in which the residual should halve
+REMEASURES = 20  # each gains about as many digits as the tolerance has
 
 
-def _norm(vector: Floats) -> float:
+def norm(vector: Floats) -> float:
     return float(np.sqrt(vector @ vector))
 
 
-def _row_scale(jacobian: Any) -> Floats:
-    """One over each row's squared length, so that rows in any units take like steps."""
-    squares = np.asarray(
-        jacobian.power(2).sum(axis=1) if sparse.issparse(jacobian) else np.einsum("ij,ij->i", jacobian, jacobian)
-    ).ravel()
-    longest = squares.max(initial=0.0)
-    return np.asarray(1 / np.where(squares > 1e-12 * longest, squares, longest or 1.0))
+def row_scale(jacobian: Any, usual: Floats) -> Floats:
+    """One over each row's squared length, so that rows in any units take like steps. `usual` are their sizes."""
+    lengths = row_lengths(jacobian) / usual
+    longest = lengths.max(initial=0.0)
+    return floats((usual * np.where(lengths > 1e-6 * longest, lengths, longest or 1.0)) ** -2)
 
 
-def _weighted_rows(jacobian: Any, weights: Floats) -> Floats:
+def weighted_rows(jacobian: Any, weights: Floats) -> Floats:
     """jacobian.T @ weights. Making a sparse transpose takes longer than the product, on a small problem."""
     if isinstance(jacobian, np.ndarray):
         return floats(weights @ jacobian)
@@ -41,19 +37,22 @@ def _weighted_rows(jacobian: Any, weights: Floats) -> Floats:
     return floats(np.bincount(jacobian.indices, entries, jacobian.shape[1]))
 
 
-def _confirm(claim: str, true: Floats, implied: Floats) -> None:
-    if np.abs(true - implied).max(initial=0.0) > 1e-6 * (1 + np.abs(true).max(initial=0.0)):
-        raise InputError(
-            f"`{claim}` does not hold of the problem's functions, or a gradient is wrong. Try check_gradients."
-        )
-
-
 class Inner(ABC):
-    def __init__(self, problem: Checked) -> None:
-        self.problem, self.x, self.weight = problem, problem.x0, 0.0
+    def __init__(self, problem: Checked, units: Units) -> None:
+        self.problem, self.units, self.x, self.weight = problem, units, problem.x0, 0.0
         self.y: Floats = problem.y0.copy()
-        self.multiplier: Floats = np.zeros(problem.rows)
+        self.multiplier: Floats = np.zeros(problem.rows)  # of the divided objective
         self.iterations, self.residual = 0, np.inf
+
+    def in_units(self, units: Units) -> "Inner":
+        """A solver that goes on from this one's answer."""
+        other = type(self)(self.problem, units)
+        other.y, other.multiplier, other.iterations = self.y, self.mu / units.g, self.iterations
+        return other
+
+    @property
+    def mu(self) -> Floats:
+        return self.multiplier * self.units.g
 
     def solve(self, x: Floats, weight: float, tolerance: float, max_iterations: int) -> None:
         """Stop on the KKT residual. An infeasible or unbounded problem raises `SolverError`."""
@@ -84,41 +83,54 @@ class Inner(ABC):
         """Move y and the multipliers, count the iterations, and set the residual."""
 
     def combined(self, part: str, y: Floats) -> Any:
-        """The value, grad_x or grad_y of w f + g."""
+        """The value, grad_x or grad_y of w f + g, over g's curvature."""
         own = self.problem(f"g.{part}", self.x, y)
-        return own + self.weight * self.problem(f"f.{part}", self.x, y) if self.weight else own
+        return (own + self.weight * self.problem(f"f.{part}", self.x, y) if self.weight else own) / self.units.g
 
     def x_gradient(self) -> Floats:
         own = floats(self.combined("grad_x", self.y))
-        if not self.multiplier.any():
-            return own
-        return own + _weighted_rows(self.problem("h.jac_x", self.x, self.y), self.multiplier)
+        if self.multiplier.any():
+            own = own + weighted_rows(self.problem("h.jac_x", self.x, self.y), self.multiplier)
+        return own * self.units.g
 
     def lagrangian(self) -> float:
         """Its error is of second order in the residual, unlike the objective's own."""
         charge = self.multiplier @ self.problem("h.value", self.x, self.y) if self.multiplier.any() else 0.0
-        return float(self.combined("value", self.y) + charge)
+        return float(self.combined("value", self.y) + charge) * self.units.g
 
     def _kkt(self, slope: Floats, rows: Floats) -> float:
         stationarity = np.abs(self.problem.project_y(self.y - slope) - self.y)
-        slackness = np.abs(np.maximum(self.problem.floor, self.multiplier + rows) - self.multiplier)
+        pull = self.multiplier * self.units.h
+        slackness = np.abs(np.maximum(self.problem.floor, pull + rows / self.units.h) - pull)
         return float(max(stationarity.max(), slackness.max(initial=0.0)))
 
     def _require_feasible(self) -> None:
         """Minimise the squared violation. If it comes to rest above zero, no y is feasible."""
         problem, step = self.problem, 1.0
-        scale = _row_scale(problem("h.jac_y", self.x, problem.y0))
+        scale = row_scale(problem("h.jac_y", self.x, problem.y0), self.units.h)
 
         def violation(y: Floats) -> Floats:
             return floats(np.maximum(problem("h.value", self.x, y), problem.floor))
 
         def slope(y: Floats) -> Floats:
-            return _weighted_rows(problem("h.jac_y", self.x, y), scale * violation(y))
+            return weighted_rows(problem("h.jac_y", self.x, y), scale * violation(y))
 
         y, step, _ = minimise(slope, problem, self.y, step, 1e-12, 300)
-        distance = _norm(np.sqrt(scale) * violation(y))
-        if distance > 1e-7 and _norm(problem.project_y(y - slope(y)) - y) < 1e-6 * distance:
+        distance = norm(np.sqrt(scale) * violation(y))
+        if distance > 1e-7 and norm(problem.project_y(y - slope(y)) - y) < 1e-6 * distance:
             raise problem.infeasible(self.x, np.abs(violation(y)))
+
+
+def solved_in_own_units(lower: Inner, tolerance: float, max_iterations: int) -> Inner:
+    """Solve the lower level at the start. Sizes far from its answer can be very different, so measure them again."""
+    for _ in range(REMEASURES):
+        lower.solve(lower.problem.x0, 0.0, tolerance, max_iterations)
+        units = measure(lower.problem, lower.x, lower.y)
+        if units.is_like(lower.units):
+            return lower
+        lower = lower.in_units(units)
+    lower.solve(lower.problem.x0, 0.0, tolerance, max_iterations)
+    return lower
 
 
 def minimise(
@@ -145,146 +157,3 @@ def minimise(
         ahead, y, step = problem.project_y(new + max(run - 1, 0) / (run + 2) * (new - y)), new, step * 1.05
         gradient = slope(ahead) if run > 1 else new_gradient
     return y, step, most
-
-
-class Accelerated(Inner):
-    """Nesterov's method on the multipliers, around a minimisation in y. It needs h only to be convex in y."""
-
-    _step = _dual_step = 1.0
-
-    def _prepare(self) -> None:
-        self._scale = _row_scale(self.problem("h.jac_y", self.x, self.y))
-
-    def _respond(self, multiplier: Floats, tolerance: float) -> Floats:
-        """Move y to the Lagrangian's minimum, and return h there."""
-
-        def slope(y: Floats) -> Floats:
-            return floats(self.combined("grad_y", y) + _weighted_rows(self.problem("h.jac_y", self.x, y), multiplier))
-
-        self.y, self._step, count = minimise(slope, self.problem, self.y, self._step, tolerance, 500)
-        self.iterations += count
-        self._slope = slope
-        return floats(self.problem("h.value", self.x, self.y))
-
-    def _iterate(self, tolerance: float, until: int) -> None:
-        floor, run, accuracy = self.problem.floor, 0, tolerance / 4
-        ahead = self.multiplier
-        rows = self._respond(ahead, accuracy)
-        self.residual = self._kkt(self._slope(self.y), rows)
-        while self.residual > tolerance and self.iterations < until and np.abs(self.y).max() < DIVERGED:
-            for _ in range(30):
-                new = np.maximum(floor, ahead + self._dual_step * self._scale * rows)
-                move = new - ahead
-                # y must follow the multipliers more closely than they move, or the test below sees only noise.
-                accuracy = max(
-                    min(1e-2 * self.residual, 1e-2 * np.abs(move / np.sqrt(self._scale)).max(initial=0)),
-                    1e-2 * tolerance,
-                )
-                new_rows = self._respond(new, accuracy)
-                if self._dual_step * ((rows - new_rows) @ move) <= move @ (move / self._scale):
-                    break
-                self._dual_step /= 2
-                rows = self._respond(ahead, accuracy)
-            run = 0 if move @ ((new - self.multiplier) / self._scale) < 0 else run + 1
-            # Momentum may not take a multiplier below zero: the Lagrangian would stop being convex.
-            ahead = np.maximum(floor, new + max(run - 1, 0) / (run + 2) * (new - self.multiplier))
-            self.multiplier, self._dual_step = new, min(self._dual_step * 1.1, 1e12)
-            self.residual = self._kkt(self._slope(self.y), new_rows)
-            if self.residual > tolerance and self.iterations < until:
-                rows = self._respond(ahead, accuracy) if run > 1 else new_rows
-
-
-class SingleLoop(Inner):
-    """One step in y, one in the multipliers, for h affine in y. The second looks ahead (Condat, Vu)."""
-
-    _curvature = 1.0  # of the objective, and the Jacobian's squared norm: both as seen along recent moves
-    _coupling = 1.0
-
-    def _prepare(self) -> None:
-        self._jacobian = self.problem("h.jac_y", self.x, self.y)
-        self._transpose = self._jacobian.T
-        self._offset = self.problem("h.value", self.x, self.y) - self._jacobian @ self.y
-        self._scale = _row_scale(self._jacobian)
-
-    def _iterate(self, tolerance: float, until: int) -> None:
-        problem = self.problem
-        gradient, rows = self.combined("grad_y", self.y), self._jacobian @ self.y + self._offset
-        pull = self._transpose @ self.multiplier
-        milestone, reached_at = np.inf, self.iterations
-        while True:
-            slope = gradient + pull
-            self.residual = self._kkt(slope, rows)
-            if not tolerance < self.residual < DIVERGED or self.iterations >= until:
-                _confirm("affine", problem("h.value", self.x, self.y), rows)
-                return
-            if self.residual < milestone / 2:
-                milestone, reached_at = self.residual, self.iterations
-            # Without progress the steps must settle: their own swings can keep y swinging for ever.
-            forgetting = 1 / (1 + ((self.iterations - reached_at) / PATIENCE) ** 2)
-            y = problem.project_y(self.y - slope / (2 * self._curvature))
-            try:
-                new_gradient = self.combined("grad_y", y)
-            except NotFiniteError:
-                if self._curvature > 1e12:
-                    raise
-                self._curvature *= 4
-                continue
-            seen = _norm(new_gradient - gradient) / (_norm(y - self.y) + 1e-13 * (1 + _norm(y)))
-            if seen > 1.5 * self._curvature:
-                self._curvature = min(seen, 10 * self._curvature)
-                continue
-            self._curvature = max(seen, (1 - 0.02 * forgetting if seen else 1.0) * self._curvature)
-            new_rows = self._jacobian @ y + self._offset
-            pull = pull + self._ascend(2 * new_rows - rows, forgetting)
-            self.y, gradient, rows = y, new_gradient, new_rows
-            self.iterations += 1
-
-    def _ascend(self, rows: Floats, forgetting: float) -> Floats:
-        """Step in the multipliers, and return the change in their pull on y. Few rows move, so steps can be long."""
-        while True:
-            new = np.maximum(
-                self.problem.floor, self.multiplier + self._curvature / self._coupling * self._scale * rows
-            )
-            move = new - self.multiplier
-            change = self._transpose @ move
-            seen = (change @ change) / (move @ (move / self._scale) or 1.0)
-            if not seen > self._coupling:
-                self.multiplier, self._coupling = new, max(1.2 * seen, (1 - 0.1 * forgetting) * self._coupling, 1e-6)
-                return np.asarray(change)
-            self._coupling = 1.5 * seen
-
-
-class OnKernel(Inner):
-    """The single loop on the CSR kernel, for a separable quadratic objective over a box."""
-
-    _solver: SeparableSolver | None = None
-    _jacobian: Any = None
-
-    @staticmethod
-    def fits(checked: Checked, with_f: bool) -> bool:
-        problem = checked.problem
-        separable = problem.g.curvature is not None and (not with_f or problem.f.curvature is not None)
-        return checked.affine and separable and isinstance(problem.project_y, Box)
-
-    def _prepare(self) -> None:
-        problem, size = self.problem.problem, len(self.y)
-        jacobian = self.problem("h.jac_y", self.x, self.y)
-        if self._solver is None or (jacobian != self._jacobian).sum():
-            box: Any = problem.project_y
-            terms = Terms(*np.zeros((3, size)), *(np.ones(size) * bound for bound in (box.lower, box.upper)))
-            self._solver = SeparableSolver(sparse.csr_array(jacobian), terms, self.problem.equality)
-            self._jacobian = jacobian.copy()
-        solver, of_f = self._solver, np.asarray(problem.f.curvature if self.weight else 0.0)
-        solver.terms.quadratic[:] = np.asarray(problem.g.curvature) + self.weight * of_f
-        solver.terms.linear[:] = self.combined("grad_y", self.y) - solver.terms.quadratic * self.y
-        solver.bound[:] = jacobian @ self.y - self.problem("h.value", self.x, self.y)
-        solver.point.y[:], solver.point.multiplier[:] = self.y, self.multiplier
-
-    def _iterate(self, tolerance: float, until: int) -> None:
-        assert self._solver is not None
-        self.iterations += self._solver.solve(tolerance, until - self.iterations)
-        self.y, self.multiplier = self._solver.point.y.copy(), self._solver.point.multiplier.copy()
-        self.residual = self._solver.residual()
-        terms = self._solver.terms
-        _confirm("curvature", self.combined("grad_y", self.y), terms.linear + terms.quadratic * self.y)
-        _confirm("affine", self.problem("h.value", self.x, self.y), self._jacobian @ self.y - self._solver.bound)
