@@ -86,7 +86,9 @@ class _RisingGamma:
         factor = np.where(pull * self.last_pull < 0, descent.slow_down, descent.speed_up)
         self.speed, self.last_pull = np.clip(self.speed * factor, 1e-6, 1.0), pull
         calm = min(1.0, descent.calm_gamma / self.gamma) ** 0.5
-        return np.asarray(calm * self.speed * responses.sizes.newton_step(x, responses.bend, pull, descent.largest_move))
+        return np.asarray(
+            calm * self.speed * responses.sizes.newton_step(x, responses.bend, pull, descent.largest_move)
+        )
 
 
 def improve(roads: Roads, sizes: Sizes, level: Floats, drivers: Drivers, descent: Descent, stint: Stint) -> Floats:

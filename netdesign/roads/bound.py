@@ -121,7 +121,7 @@ def least_total_cost(
     drivers: Drivers,
     watch: Watch,
     capital: Capital | None = None,
-    relaxing: Relaxing = Relaxing(),  # noqa: B008 (it is frozen)
+    relaxing: Relaxing = Relaxing(),
 ) -> Bound:
     """The floor for plans within `sizes`: inf if even the widest leaves trips without a road. It moves `drivers`."""
     capital = capital or Capital(np.zeros(len(sizes.link)), np.inf)

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from netdesign.arrays import Flags, Floats, Ints, floats, sum_by
-from netdesign.graph.hierarchy import build_hierarchy, new_workspace, round_seconds
+from netdesign.arrays import Floats, Ints, floats, sum_by
+from netdesign.graph.hierarchy import build_hierarchy, round_seconds
 from netdesign.graph.topology import Topology
 from netdesign.kernels.paths import Hierarchy
 
