@@ -11,7 +11,7 @@ import numpy as np
 
 from netdesign.arrays import Floats
 from netdesign.bilevel.outer import descend
-from netdesign.roads.equilibrium import Balancing, Drivers
+from netdesign.roads.equilibrium import TRACKING, Balancing, Drivers
 from netdesign.roads.network import Roads
 from netdesign.roads.sizes import Sizes
 from netdesign.search.effort import Stint
@@ -29,7 +29,7 @@ class Descent:
     speed_up: float = 1.2  # and when it does not, up to Newton's step at fixed flows
     calm_gamma: float = 30.0  # gamma magnifies the equilibria's errors, so steps shrink with its root above this
     seek_every: int = 2  # steps between searches for new routes
-    balancing: Balancing = Balancing(sweeps=25, fall=1e-3)
+    balancing: Balancing = TRACKING
 
 
 class Responses:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netdesign.arrays import Floats
-from netdesign.roads.equilibrium import Balancing, Drivers, Watch
+from netdesign.roads.equilibrium import ROUGH, Balancing, Drivers, Watch
 from netdesign.roads.network import Roads
 from netdesign.roads.sizes import Sizes, least_multiplier
 
@@ -23,7 +23,7 @@ class Relaxing:
     most_rounds: int = 80
     steps_per_round: int = 4  # on the routes in hand, which costs little beside finding new ones
     largest_move: float = 0.5  # of a capacity, in one step
-    balancing: Balancing = Balancing(sweeps=13, fall=1e-2)
+    balancing: Balancing = ROUGH
 
 
 @dataclass(frozen=True)

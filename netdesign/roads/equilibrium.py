@@ -29,6 +29,8 @@ class Balancing:
 
 
 THOROUGH = Balancing(sweeps=100, fall=1e-4)  # the least time to a gap of 1e-10, within a factor of ten in each
+TRACKING = Balancing(sweeps=25, fall=1e-3)  # enough to follow capacities that move a tenth at a time
+ROUGH = Balancing(sweeps=13, fall=1e-2)
 MOST_ROUNDS = 2000  # cities take under 30; this ends a run that rounding keeps from its gap
 
 
