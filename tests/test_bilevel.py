@@ -67,8 +67,11 @@ def test_a_fixed_gamma_has_the_bias_of_the_closed_form(gamma):
 def times(factor, function):
     """An objective or constraints in other units."""
     parts = [name for name in ("value", "grad_x", "grad_y", "jac_x", "jac_y") if hasattr(function, name)]
-    scaled = {name: lambda x, y, part=getattr(function, name): factor * np.asarray(part(x, y)) for name in parts}
-    return replace(function, **scaled)
+
+    def scaled(part):
+        return lambda x, y: factor * np.asarray(part(x, y))
+
+    return replace(function, **{name: scaled(getattr(function, name)) for name in parts})
 
 
 @pytest.mark.parametrize(("of_f", "of_g", "of_h"), [(1e6, 1, 1e-7), (1e-6, 1, 1), (1, 1e-8, 1e6), (1e-5, 1e7, 1)])

@@ -1,13 +1,16 @@
 """The terminal: options that commands share, progress and warnings."""
 
+import io
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
+
+from netdesign.printable import printable
 
 if TYPE_CHECKING:
     from netdesign.search.effort import Progress
@@ -32,7 +35,36 @@ Out = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
 MethodOption = Annotated[Method, Option(help="auto picks and combines the other two.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same plan, unless time is limited.")]
 TimeLimit = Annotated[float | None, Option(metavar="S", help="Search for this many seconds, scoring included.")]
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace a scenario that is already in the folder.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that are in the way, even your own.")]
+
+
+class _Printable:
+    """A stream on which no name from a file can move the cursor, or otherwise command the terminal."""
+
+    def __init__(self, stream: Any) -> None:
+        self.stream = stream
+
+    def write(self, text: str) -> Any:
+        return self.stream.write(printable(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
+@contextmanager
+def printable_output() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    with redirect_stdout(_Printable(sys.stdout)), redirect_stderr(_Printable(sys.stderr)):
+        yield
+
+
+def print_json(value: Any) -> None:
+    """JSON is UTF-8, whatever the stream's own encoding."""
+    from netdesign.io.exports import json_text
+
+    sys.stdout.flush()
+    sys.stdout.buffer.write(printable(json_text(value)).encode())
 
 
 def warn(lines: Iterable[str]) -> None:
@@ -63,11 +95,14 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
         progress.TimeElapsedColumn(),
         progress.TextColumn("{task.description}", markup=False),
     )
-    with progress.Progress(
-        *columns, console=console.Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
+    terminal = console.Console(file=getattr(sys.stderr, "stream", sys.stderr))  # the bar's own codes must pass
+    # The bar puts its own stream in place of stderr, so that one is wrapped too.
+    with (
+        progress.Progress(*columns, console=terminal, transient=True, redirect_stdout=False) as bar,
+        printable_output(),
+    ):
         task = bar.add_task("starting", total=1.0)
-        yield lambda text, fraction: bar.update(task, description=text, completed=fraction)
+        yield lambda text, fraction: bar.update(task, description=printable(text), completed=fraction)
 
 
 @contextmanager

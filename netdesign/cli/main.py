@@ -1,6 +1,5 @@
 """The command line's entry point, and its exit codes."""
 
-import io
 import logging
 import sys
 from concurrent.futures import BrokenExecutor
@@ -8,15 +7,19 @@ from typing import Annotated
 
 import typer
 
-from netdesign.cli import benchmark, osm, planning, scenarios
+from netdesign.cli import benchmark, gtfs, osm, planning, scenarios
+from netdesign.cli.console import printable_output
 from netdesign.errors import InputError, SolverError
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
-importers = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help="Make a scenario from OpenStreetMap or TNTP.")
+importers = typer.Typer(
+    rich_markup_mode=None, no_args_is_help=True, help="Make a scenario from OpenStreetMap, GTFS or TNTP."
+)
 for command in (planning.solve, planning.evaluate, scenarios.check, scenarios.init, planning.sweep, planning.compare):
     app.command()(command)
 app.command()(benchmark.benchmark)
 importers.command()(osm.osm)
+importers.command()(gtfs.gtfs)
 importers.command()(scenarios.tntp)
 app.add_typer(importers, name="import")
 
@@ -35,7 +38,7 @@ def main(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """How much capacity to put on each link of a city, given how passengers will respond.
+    """Which capacity, projects, bus lines or wider roads a city should pay for, given how travellers will respond.
 
     Try: netdesign solve seville --out plan
     """
@@ -46,9 +49,8 @@ class _Notices(logging.Handler):
         print(record.getMessage(), file=sys.stderr)  # whatever stderr is now: a progress bar replaces it
 
 
+@printable_output()
 def run() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
     logger = logging.getLogger("netdesign")
     logger.handlers, logger.level = [_Notices()], logging.INFO
     try:
