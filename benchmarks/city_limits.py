@@ -1,6 +1,6 @@
 """Designing under limits, beside the unlimited plan projected onto them. Exits 1 if the projection wins."""
 
-from common import load, options, publish
+from common import load, network_of, options, publish
 
 import netdesign
 
@@ -11,7 +11,7 @@ def rows(cities, seconds, gains):
         free = netdesign.solve(scenario, sensitivity=False)
         for label, limits in (("half its budget", {"budget": free.cost / 2}), ("two-way", {"two_way": True})):
             limited = scenario.with_settings({"limits": limits})
-            projection = limited._limits.project_links(free.plan["capacity"].to_numpy())
+            projection = network_of(limited).limits.project_links(free.plan["capacity"].to_numpy())
             projected = netdesign.evaluate(limited, projection, sensitivity=False)
             designed = netdesign.solve(limited, time_limit=seconds, sensitivity=False)
             gains.append(designed.utility - projected.utility)

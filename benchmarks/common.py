@@ -8,6 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import netdesign
+from netdesign.api.scenario import study_of
+from netdesign.capacity.network import compile_network
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -62,3 +64,8 @@ def publish(name, header, rows, write):
         if not found:
             raise SystemExit(f"{page} has no place for the table {name}.")
         page.write_text(text, "utf-8")
+
+
+def network_of(scenario):
+    """The solvers' arrays for a capacity scenario."""
+    return compile_network(study_of(scenario).problem)

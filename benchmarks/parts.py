@@ -7,13 +7,12 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from common import load, options, publish, timed
+from common import load, network_of, options, publish, timed
 from scipy.sparse.csgraph import dijkstra
 from scipy.special import expit
 
 import netdesign
 from netdesign.capacity.matrix_solver import MatrixSolver
-from netdesign.capacity.network import compile_network
 from netdesign.graph.topology import cheapest_arcs
 from netdesign.report.pages import result_page
 
@@ -40,7 +39,7 @@ def scipy_iterations(solver, count):
 
 
 def kernel_row(form):
-    network = compile_network(netdesign.load("paper-seville"))
+    network = network_of(netdesign.load("paper-seville"))
     solver = MatrixSolver(network, 0.7 * network.free_flow.load, form)._solver
     solver.advance(300)
     ours = peer = np.inf
@@ -54,7 +53,7 @@ def kernel_row(form):
 
 
 def round_row(scenario):
-    network = compile_network(scenario)
+    network = network_of(scenario)
     topology, ours = network.topology, timed(lambda: network.load(network.time), 20)[1]
     graph, origins = (
         cheapest_arcs(topology.tail, topology.head, network.time, topology.node_count),

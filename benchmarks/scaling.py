@@ -1,10 +1,9 @@
 """How a default run's time and memory grow, on generated cities, to ten times Chicago's origins × links."""
 
 from city import generate
-from common import isolated, options, publish, timed
+from common import isolated, network_of, options, publish, timed
 
 import netdesign
-from netdesign.capacity.network import compile_network
 
 CHICAGO_WORK = 386 * 2950
 SIZES = [(10, 30), (18, 100), (29, 387), (39, 650), (55, 1040)]
@@ -12,7 +11,7 @@ SIZES = [(10, 30), (18, 100), (29, 387), (39, 650), (55, 1040)]
 
 def measure(side, zones):
     scenario = generate(side, zones)
-    network, size = compile_network(scenario), netdesign.check(scenario)
+    network, size = network_of(scenario), netdesign.check(scenario)
     one_round = timed(lambda: network.load(network.time), 5)[1]
     summary = netdesign.solve(scenario, sensitivity=False).summary
     return (

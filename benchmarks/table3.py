@@ -5,14 +5,13 @@ import time
 
 import lv_hba
 import numpy as np
-from common import options, publish
+from common import network_of, options, publish
 from scipy import sparse
 from scipy.special import logit, xlogy
 
 import netdesign
 from netdesign.bilevel import Box, Constraints, Objective, Problem
 from netdesign.capacity.matrices import compile_matrices
-from netdesign.capacity.network import compile_network
 
 NETWORKS = ("paper-3node", "paper-9node", "paper-seville")
 LV_HBA_STEPS = lv_hba.Steps(proximal=5, eta=0.01, alpha=0.01, beta=0.02, penalty=0.1, growth=0.4)
@@ -21,7 +20,7 @@ MOST_STEPS = 8000
 
 def paper_form(scenario):
     """The design problem with a share for each pair, then one for each pair and link, and a point to start from."""
-    network = compile_network(scenario)
+    network = network_of(scenario)
     of_y, volume, cost = compile_matrices(network, "pair").constraints, network.volume, network.limits.link_cost
     (rows, size), pairs = of_y.shape, len(volume)
     of_x, is_share = -sparse.eye_array(rows, len(cost), format="csr"), np.arange(size) < pairs

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from netdesign.errors import InputError, SolverError
 
 if TYPE_CHECKING:
+    from netdesign.api.checking import check
+    from netdesign.api.folders import save
     from netdesign.api.result import Result
     from netdesign.api.runs import evaluate, solve
+    from netdesign.api.scenario import Scenario
     from netdesign.importers.builtin import load
     from netdesign.importers.osm.importer import import_osm
-    from netdesign.io.folder import save
-    from netdesign.model.diagnostics import check
-    from netdesign.model.scenario import Scenario
 
 __all__ = [
     "InputError",
@@ -30,12 +30,12 @@ __all__ = [
 # Imported on first use, so that the command line starts without numba and pandas.
 _HOMES = {
     "Result": "api.result",
-    "Scenario": "model.scenario",
-    "check": "model.diagnostics",
+    "Scenario": "api.scenario",
+    "check": "api.checking",
     "evaluate": "api.runs",
     "import_osm": "importers.osm.importer",
     "load": "importers.builtin",
-    "save": "io.folder",
+    "save": "api.folders",
     "solve": "api.runs",
 }
 

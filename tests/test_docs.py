@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from netdesign.model.settings import Settings, parse_settings
+from netdesign.api.kinds import parse_settings
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -27,5 +27,4 @@ def test_the_bilevel_example():
 
 def test_the_settings_page_lists_every_setting():
     listed = tomllib.loads(block("scenarios.md", "toml"))
-    assert parse_settings(listed, "the page").model_dump() == listed
-    assert listed.keys() == Settings.model_fields.keys()
+    assert parse_settings(listed, "the page").as_mapping() == listed

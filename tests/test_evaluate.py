@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from builders import random_capacities, random_scenario, scenario_of
+from common import network_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, logit
@@ -10,7 +11,6 @@ from scipy.special import expit, logit
 import netdesign
 from netdesign.capacity.evaluate import converge
 from netdesign.capacity.matrix_solver import MatrixSolver
-from netdesign.capacity.network import compile_network
 
 SEEDS = st.integers(0, 10**6)
 ONE_LINK = [("A", "B", 4, 0.5)], [("A", "B", 100, 2, 8)]
@@ -34,7 +34,7 @@ def test_routes_agree_with_clarabel_within_the_certificate(seed):
 def test_both_matrix_forms_agree_with_routes(form, seed):
     scenario = random_scenario(seed)
     capacity = random_capacities(scenario, seed)
-    plan, converged = converge(MatrixSolver(compile_network(scenario), capacity, form), capacity, lambda _: True)
+    plan, converged = converge(MatrixSolver(network_of(scenario), capacity, form), capacity, lambda _: True)
     assert converged
     assert plan.utility == pytest.approx(netdesign.evaluate(scenario, capacity).utility, abs=2e-4 * plan.income)
 
@@ -43,7 +43,7 @@ def test_both_matrix_forms_agree_with_routes(form, seed):
 def test_the_error_bound_holds_for_a_solve_that_is_cut_short(seed):
     scenario = random_scenario(seed)
     capacity = random_capacities(scenario, seed)
-    plan = converge(MatrixSolver(compile_network(scenario), capacity), capacity, lambda _: False)[0]
+    plan = converge(MatrixSolver(network_of(scenario), capacity), capacity, lambda _: False)[0]
     assert abs(plan.utility - conic.score(scenario, capacity)[0]) <= plan.utility_error + 1e-5
 
 

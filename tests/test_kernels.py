@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 from builders import random_scenario
 from city import generate
+from common import network_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.special import expit
 
 from netdesign.bilevel.separable import SeparableSolver
-from netdesign.capacity.network import compile_network
 from netdesign.kernels.saddle import Terms
 
 
@@ -68,7 +68,7 @@ def test_skipping_resting_variables_changes_no_iterate(seed):
 
 @given(st.integers(0, 10**6), st.booleans())
 def test_a_round_agrees_with_scipy(seed, is_city):
-    network = compile_network(generate(9, 40, seed) if is_city else random_scenario(seed))
+    network = network_of(generate(9, 40, seed) if is_city else random_scenario(seed))
     rng, topology = np.random.default_rng(seed), network.topology
     cost = rng.choice([0, 1, 1, 1, 1, 1, 1, np.inf], topology.link_count) * rng.uniform(0.1, 1, topology.link_count)
     loading, on_arcs = network.load(topology.on_arcs(cost)), topology.on_arcs(cost)

@@ -5,6 +5,7 @@ import cvxpy as cp
 import numpy as np
 import pytest
 from builders import random_scenario, scenario_of
+from common import network_of
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import shortest_path
@@ -38,7 +39,7 @@ def test_the_projection_is_the_nearest_plan_within_the_limits(seed):
     cp.Problem(
         cp.Minimize(cp.sum_squares(x - point)), [*rows, x[at("1")] == x[at("2")], x[at("3")] == x[at("4")]]
     ).solve(cp.CLARABEL)
-    assert scenario._limits.project_links(point) == pytest.approx(x.value, abs=1e-3)
+    assert network_of(scenario).limits.project_links(point) == pytest.approx(x.value, abs=1e-3)
 
 
 @pytest.mark.parametrize("chosen", list(itertools.product([False, True], repeat=4)))

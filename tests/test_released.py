@@ -44,3 +44,21 @@ def test_every_attribute_column_and_key_is_kept(seville):
         for section in sections:
             values = values[section]
         assert last in values, key
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "method", "released"),
+    [
+        ("nine-node", {}, "auto", 942.54),
+        ("nine-node", {"limits.budget": 821}, "auto", 668.44),
+        ("nine-node", {"limits.two_way": True}, "auto", 889.35),
+        ("nine-node", {}, "blocc", 942.54),
+        ("seville", {}, "auto", 15_094.2),
+        ("seville", {"limits.budget": 17_079}, "auto", 12_963.6),
+        ("seville", {"limits.two_way": True}, "auto", 14_558.4),
+        ("seville", {}, "blocc", 15_092.3),
+    ],
+)
+def test_plans_are_as_good_as_those_of_release_1(name, changes, method, released):
+    """The searches are heuristics, so a change may cost a seed 0.2%."""
+    assert netdesign.solve(netdesign.load(name).with_settings(changes), method=method).utility >= 0.998 * released

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from netdesign.api.scenario import Scenario, graph_with
+from netdesign.errors import InputError
 from netdesign.io.atomic import replacing
 from netdesign.io.exports import geodataframe, write_data
 from netdesign.model.outcome import Outcome
-from netdesign.model.scenario import Scenario
 from netdesign.report.pages import notebook_summary, result_page
 from netdesign.report.words import terminal_summary
 
@@ -20,7 +21,17 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 RESULT_FILES = (
-    *("summary.json", "plan.csv", "pairs.csv", "routes.csv", "layout.json"),
+    *(
+        "summary.json",
+        "plan.csv",
+        "pairs.csv",
+        "routes.csv",
+        "flows.csv",
+        "projects.csv",
+        "lines.csv",
+        "patterns.csv",
+        "layout.json",
+    ),
     *("plan.geojson", "plan.gpkg", "plan.xlsx", "report.html"),
 )
 
@@ -28,10 +39,10 @@ RESULT_FILES = (
 class Result:
     """A plan and what it is worth. Its tables are copies, with the columns of the files of the same name."""
 
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, scenario: Scenario, outcome: Outcome) -> None:
         self._outcome = outcome
         summary = outcome.summary
-        self.scenario: Scenario = outcome.scenario
+        self.scenario: Scenario = scenario
         self.utility: float = summary["utility"]
         self.utility_error: float = summary["utility_error"]
         self.revenue: float = summary["revenue"]
@@ -54,15 +65,22 @@ class Result:
 
     @property
     def plan(self) -> pd.DataFrame:
-        return self._outcome.links.copy()
+        return self._outcome.tables["plan"].copy()
 
     @property
     def pairs(self) -> pd.DataFrame:
-        return self._outcome.pairs.copy()
+        return self._outcome.tables["pairs"].copy()
 
     @property
     def routes(self) -> pd.DataFrame:
-        return self._outcome.routes.copy()
+        if self._outcome.routes is None:
+            raise InputError("This kind of result has no routes.")
+        return self._outcome.routes()
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Every table by its file's stem, such as "projects", "flows" and "lines"."""
+        return {name: table.copy() for name, table in self._outcome.tables.items()}
 
     def to_geodataframe(self) -> "geopandas.GeoDataFrame":
         """`plan` with its lines: in longitude and latitude, or as a diagram if the scenario has no crs."""
@@ -70,9 +88,9 @@ class Result:
 
     def to_graph(self) -> "nx.MultiDiGraph":
         """The scenario's graph with an edge for each row of `plan`, which carries that row."""
-        plan = self._outcome.links
-        given = self.scenario._links.set_index("link_id").loc[plan["link_id"]].reset_index()
-        return self.scenario._graph_with(given.assign(**plan))
+        plan = self._outcome.tables["plan"]
+        given = self.scenario.links.set_index("link_id").loc[plan["link_id"]].reset_index()
+        return graph_with(self.scenario, given.assign(**plan))
 
     def plot(self, colour: str = "delay") -> "Figure":
         """A map with width for capacity, and `colour` for "delay" or "load_factor"."""

@@ -1,35 +1,35 @@
-"""The figures of summary.json."""
+"""What every run adds to its kind's outcome: the appraisal, how it ran, and what it rests on."""
 
 import hashlib
 import sys
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import psutil
 
-from netdesign.capacity.candidates import from_prices
-from netdesign.capacity.network import Network
-from netdesign.capacity.plan import Plan
-from netdesign.model.diagnostics import assumptions_of
-from netdesign.model.outcome import pair_minutes
-from netdesign.model.scenario import Scenario
-from netdesign.model.settings import FORMAT_VERSION
+from netdesign.errors import SolverError
+from netdesign.model.accounts import appraisal
+from netdesign.model.cases import Cases
+from netdesign.model.outcome import Findings, Outcome
+from netdesign.seam import Found, Options
+from netdesign.search.effort import Effort
+
+RELEASE_1_TOLERANCE = 1e-4  # what `tolerance` reads in a summary when none was asked for
 
 
 def peak_memory_mb() -> float:
     if sys.platform == "win32":
+        import psutil
+
         return float(psutil.Process().memory_info().peak_wset / 2**20)
     if sys.platform == "linux":  # ru_maxrss would count the process that started this one
         return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**10
     import resource
 
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-
-
-def _ratio(part: float, whole: float) -> float | None:
-    return part / whole if whole > 0 else None
 
 
 def _fingerprint(pairs: pd.DataFrame, column: str) -> str:
@@ -40,69 +40,72 @@ def _fingerprint(pairs: pd.DataFrame, column: str) -> str:
     ]
 
 
-def _trips(scenario: Scenario, plan: Plan) -> dict[str, float]:
-    read, volume = scenario._tables.demand, scenario._pairs["volume"].to_numpy()
-    factor, has_route = scenario._settings.factors.demand, np.isfinite(plan.pair_cost)
+def _fingerprints(pairs: pd.DataFrame) -> dict[str, str | None]:
     return {
-        "read": float(read["volume"].sum() * factor),
-        "riders": float(plan.riders.sum()),
-        "competing_mode": float((volume - plan.riders)[has_route].sum()),
-        "no_route": float(volume[~has_route].sum()),
-        "inside_zone": float(read["volume"][read["o_zone_id"] == read["d_zone_id"]].sum() * factor),
+        name: _fingerprint(pairs, name) if name in pairs and pairs[name].dtype == float else None
+        for name in ("volume", "alt_time", "fare")
     }
 
 
-def _serving_everyone(network: Network) -> dict[str, Any]:
-    """Every link that may be open, with room for all who want it."""
-    closed = np.where(network.arc_capacity(network.limits.maximum) > 0, 0.0, np.inf)
-    limits = network.limits
-    capacity = limits.on_links(limits.round_up(from_prices(network, closed).level))
-    cost, riders = float(limits.link_costs(capacity).sum()), network.free_flow.riders
-    return {
-        "utility": float(network.worth @ riders) - cost,
-        "cost": cost,
-        "riders": float(riders.sum()),
-        "within_limits": not limits.broken(capacity),
-    }
-
-
-def figures(scenario: Scenario, network: Network, plan: Plan, nothing: Plan) -> dict[str, Any]:
-    """What a plan is worth and to whom. `nothing` is the existing network, scored."""
-    settings, riders = scenario._settings, float(plan.riders.sum())
-    revenue = float(scenario._pairs["fare"].to_numpy() @ plan.riders)
-    rider_benefit = settings.objective.rider_value * riders
-    utility, everyone = revenue + rider_benefit - plan.cost, _serving_everyone(network)
-    undelayed = network.load(np.where(network.arc_capacity(plan.capacity) > 0, network.time, np.inf))
-    return {
-        "format_version": FORMAT_VERSION,
-        "scenario": settings.name,
-        "utility": utility,
-        "revenue": revenue,
-        "rider_benefit": rider_benefit,
-        "cost": plan.cost,
-        "riders": riders,
-        "utility_error": plan.utility_error,
-        "gain_over_nothing": plan.utility - nothing.utility,
-        "gain_over_serving_everyone": utility - everyone["utility"],
-        "cost_recovery": _ratio(revenue, plan.cost),
-        "mode_share": _ratio(riders, float(network.volume.sum())),
-        "passenger_minutes": float(np.nansum(plan.riders * pair_minutes(scenario, plan))),
-        "trips_turned_away": max(float(undelayed.riders.sum()) - riders, 0.0),
-        "trips": _trips(scenario, plan),
-        "doing_nothing": brief(nothing),
-        "serving_everyone": everyone,
-    }
-
-
-def brief(plan: Plan) -> dict[str, float]:
-    return {"utility": plan.utility, "utility_error": plan.utility_error, "riders": float(plan.riders.sum())}
-
-
-def provenance(scenario: Scenario) -> dict[str, Any]:
-    return {
+def _how_it_ran(found: Found[Any], effort: Effort, options: Options) -> dict[str, Any]:
+    unfinished = "time_limit" if effort.timed else "work_limit"
+    how: dict[str, Any] = {
+        "status": "interrupted" if effort.interrupted else "converged" if found.converged else unfinished,
+        "methods_used": list(found.methods),
+        "seconds": effort.elapsed,
         "peak_memory_mb": peak_memory_mb(),
-        "modelled_demand": scenario._settings.modelled_demand,
-        "assumptions": assumptions_of(scenario),
-        "settings": scenario.settings,
-        "fingerprints": {column: _fingerprint(scenario._pairs, column) for column in ("volume", "alt_time")},
+        "history": [{"seconds": seconds, "utility": utility} for seconds, utility in effort.history],
     }
+    if options.searching:
+        return how | {name: getattr(options, name) for name in ("method", "seed", "gamma", "time_limit", "threads")}
+    return how | {"method": "evaluate", "seed": None, "tolerance": options.tolerance or RELEASE_1_TOLERANCE}
+
+
+def _cut_short(found: Found[Any], effort: Effort, options: Options) -> list[str]:
+    if not options.searching or found.converged or not effort.cut_short:
+        return []
+    cause = "Ctrl-C" if effort.interrupted else f"its time limit of {options.time_limit:g} s"
+    return [f"The search was cut short by {cause}, so a longer one may find a better plan."]
+
+
+def completed(
+    outcome: Outcome,
+    cases: Cases,
+    findings: Findings,
+    about_plan: Sequence[str],
+    found: Found[Any],
+    effort: Effort,
+    options: Options,
+) -> Outcome:
+    settings, accounts = outcome.settings, outcome.accounts
+    if not np.isfinite([accounts.utility, accounts.utility_error]).all():
+        raise SolverError("The plan's utility is not a finite number. Look for extreme values in the tables.")
+    warnings = [*findings.warnings, *about_plan, *(f"The plan breaks {limit}." for limit in outcome.broken_limits)]
+    warnings += outcome.warnings
+    if not outcome.drawing.geographic:
+        warnings.append("There is no plan.geojson: it needs coordinates, and a crs in scenario.toml.")
+    headline = [*_cut_short(found, effort, options), *outcome.headline]
+    summary = {"format_version": settings.format_version, "kind": settings.kind, "scenario": settings.name}
+    summary |= {"headline": " ".join(headline)} | appraisal(accounts, outcome.today) | {"utility_bound": found.bound}
+    summary |= outcome.summary | {"fingerprints": _fingerprints(cases.pairs)} | _how_it_ran(found, effort, options)
+    summary |= {
+        "held_back_by": list(outcome.held_back_by),
+        "broken_limits": list(outcome.broken_limits),
+        "warnings": warnings,
+        "modelled_demand": settings.modelled_demand,
+        "assumptions": list(findings.notes),
+        "settings": settings.as_mapping(),
+    }
+
+    def labelled(table: pd.DataFrame) -> pd.DataFrame:
+        return table.assign(demand_source="modelled") if settings.modelled_demand else table
+
+    routes = outcome.routes
+    return replace(
+        outcome,
+        headline=headline,
+        summary=summary,
+        warnings=warnings,
+        tables={name: labelled(table) for name, table in outcome.tables.items()},
+        routes=routes and (lambda: labelled(routes())),
+    )

@@ -90,7 +90,7 @@ def improve(
     """Run BLOCC from `start` within `limits`, with gamma going from the first of `gammas` to the second."""
     level, seconds = limits.project(start.level), outer_step_seconds(network, solver)
     passengers = _Passengers(network, limits, solver, start)
-    steps = stint.part(max(0.75, 1 - 300 * route_round_seconds(network) / stint.seconds))
+    steps = stint.part(max(0.75, 1 - 300 * route_round_seconds(network) / stint.span))
     for step in descend(passengers, _RisingGamma(network, steps, solver, *gammas), level):
         level = step.following
         steps.spend(seconds)

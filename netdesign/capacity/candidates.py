@@ -70,7 +70,7 @@ def appraise(network: Network, level: Floats, price: Floats, stint: Stint, whole
     """
     limits = network.limits
     if network.top_price == 0:
-        stint.spend(network.round_seconds + 1e-4)
+        stint.spend(network.round_work + 1e-4)
         return from_prices(network, closed_prices(network, level))
     solver = RouteSolver(network, limits.on_links(level), price, network.top_price)
     _settle(solver, stint, 300)

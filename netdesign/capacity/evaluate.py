@@ -1,7 +1,5 @@
 """Scoring capacities: run a solver until its certificate is good enough."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from netdesign.arrays import Floats
@@ -10,14 +8,17 @@ from netdesign.capacity.matrix_solver import MatrixSolver
 from netdesign.capacity.network import Network
 from netdesign.capacity.plan import Plan
 from netdesign.capacity.route_solver import RouteSolver
+from netdesign.search.effort import Watch
 
 DEFAULT_TOLERANCE = 1e-4
 SETTLED = 2e-5
 PATIENCE_SECONDS = 0.4  # of modelled work, before a settled answer is taken without its certificate
 OVERLOAD = 1e-5
 
-Watch = Callable[[float], bool]
-"""Told the modelled seconds of work just done; answers whether to go on."""
+
+def negligible_income(network: Network) -> float:
+    """Errors are measured against the income, or against this where there is next to none."""
+    return 1e-6 * network.money_scale * float(network.volume.sum())
 
 
 def _settled(plan: Plan, earlier: Plan) -> bool:
@@ -35,7 +36,7 @@ def converge(
     error, so without one, a long run also ends when its answer has settled.
     """
     network = solver.network
-    negligible = 1e-6 * float(network.volume @ network.worth)
+    negligible = negligible_income(network)
     batch = int(np.clip(0.05 / solver.step_seconds, 1, 1000))
     plan = best = certify(network, capacity, solver.routes(), solver.price)
     done, going = 0, True

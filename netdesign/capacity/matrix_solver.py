@@ -9,8 +9,8 @@ from netdesign.arrays import Floats, floats, indices, offsets
 from netdesign.bilevel.separable import SeparableSolver
 from netdesign.capacity.matrices import Form, compile_matrices, nonzero_count
 from netdesign.capacity.network import Network
-from netdesign.capacity.plan import Routes
 from netdesign.errors import InputError
+from netdesign.graph.routes import Routes
 from netdesign.graph.topology import Topology
 from netdesign.kernels.saddle import Terms
 

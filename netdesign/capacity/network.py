@@ -1,16 +1,30 @@
-"""A scenario as the arrays that solvers use. Times and prices are in logit units."""
+"""A problem as the arrays that solvers use. Times and prices are in logit units.
+
+Cases lie side by side as unconnected copies of the graph, so the passengers' solvers need not know of them.
+"""
 
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cached_property
 
 import numpy as np
 
 from netdesign.arrays import Floats, Ints, floats
-from netdesign.graph.hierarchy import build_hierarchy, new_workspace, round_seconds
+from netdesign.capacity.problem import Problem
+from netdesign.graph.hierarchy import build_hierarchy, new_workspace, round_work
 from netdesign.graph.topology import Topology
 from netdesign.kernels.paths import Hierarchy, load_blocks, set_costs
 from netdesign.model.limits import Limits
-from netdesign.model.scenario import Scenario
+
+TIE_BREAK = 1e-11  # of a usual link's time: far below any tolerance, and far above rounding
+
+
+class Delays(Enum):
+    """What `max_delay` leaves of the operator's means to deter riders."""
+
+    FREE = auto()  # no limit: any price is allowed
+    CAPPED = auto()  # an open link's price is at most `top_price`, or the link is closed
+    FORBIDDEN = auto()  # a link has room for all who come, or is closed
 
 
 @dataclass(frozen=True)
@@ -28,10 +42,14 @@ class Network:
     hierarchy: Hierarchy
     limits: Limits
     time_sensitivity: float
+    top_price: float  # of an open link
     time: Floats  # (A,)
+    case_weight: Floats  # (C,)
+    pair_case: Ints  # (K,)
     volume: Floats  # (K,)
     appeal: Floats  # the network's advantage before its own time is counted
-    worth: Floats  # of a rider: the fare and the rider value
+    worth: Floats  # of a rider: the fare and the rider value, times the case's weight
+    time_worth: Floats  # of a traveller's logit unit of time, likewise weighted
 
     def with_demand(self, factor: float) -> "Network":
         return replace(self, volume=self.volume * factor)
@@ -43,40 +61,70 @@ class Network:
         load_blocks(self.hierarchy, work, self.appeal, self.volume, (0, len(self.hierarchy.pair_start) - 1), load)
         return Loading(load, work.riders, work.pair_cost)
 
+    def surplus(self, pair_cost: Floats) -> Floats:
+        """What the network is worth to each pair's travellers, in logit units."""
+        return np.asarray(self.volume * np.logaddexp(0.0, self.appeal - pair_cost))
+
+    def income(self, loading: Loading) -> float:
+        by_time = self.time_worth @ self.surplus(loading.pair_cost) if self.values_time else 0.0
+        return float(self.worth @ loading.riders + by_time)
+
     def arc_capacity(self, capacity: Floats) -> Floats:
         return self.topology.on_arcs(capacity, np.inf)
 
     def group_peak(self, arc_values: Floats) -> Floats:
-        """The larger value of each group's arcs."""
-        arc, twin = self.group_arcs
-        return np.asarray(np.maximum(arc_values[arc], arc_values[twin]))
+        """The largest value of each group's arcs."""
+        return np.asarray(arc_values[self.members].max(axis=1))
 
     def group_sum(self, arc_values: Floats) -> Floats:
-        arc, twin = self.group_arcs
-        return arc_values[arc] + np.where(arc == twin, 0.0, arc_values[twin])
+        return np.asarray(arc_values[self.members].sum(axis=1) * self.member_count / self.members.shape[1])
+
+    @cached_property
+    def members(self) -> Ints:
+        """(G, M) the arcs that share each group's capacity: in every case, in one direction and then in the other.
+
+        Where only some groups have two directions, the others list their arcs twice.
+        """
+        cases = len(self.case_weight)
+        arcs = len(self.time) // cases
+        last_arc = np.zeros(self.topology.link_count + 1, dtype=np.int64)
+        np.maximum.at(last_arc, self.topology.arc_link[:arcs], np.arange(arcs))
+        arc, twin = self.limits.link, last_arc[self.limits.partner]
+        sides = (arc,) if np.array_equal(arc, twin) else (arc, twin)
+        return np.hstack([side[:, None] + arcs * np.arange(cases) for side in sides])
+
+    @cached_property
+    def member_count(self) -> Ints:
+        """How many different arcs each group has."""
+        cases, width = len(self.case_weight), self.members.shape[1]
+        return np.where(self.members[:, 0] == self.members[:, width - cases], cases, width)
 
     @cached_property
     def group_arcs(self) -> tuple[Ints, Ints]:
-        """The two arcs that share each group's capacity; the same arc twice where there is one."""
-        last_arc = np.zeros(self.topology.link_count + 1, dtype=np.int64)
-        np.maximum.at(last_arc, self.topology.arc_link, np.arange(len(self.time)))
-        return self.limits.link, last_arc[self.limits.partner]
+        return self.members[:, 0], self.members[:, -1]
+
+    @cached_property
+    def arc_case(self) -> Ints:
+        return np.arange(len(self.time)) // (len(self.time) // len(self.case_weight))
+
+    @cached_property
+    def delays(self) -> Delays:
+        return {0.0: Delays.FORBIDDEN, np.inf: Delays.FREE}.get(self.top_price, Delays.CAPPED)
+
+    @cached_property
+    def values_time(self) -> bool:
+        return bool(self.time_worth.any())
 
     @cached_property
     def routing_time(self) -> Floats:
         """Times with a trace of the building cost, so that of equal routes the cheapest to build is taken."""
         cost = self.topology.on_arcs(np.where(np.isinf(self.limits.existing), 0.0, self.limits.link_cost))
-        return floats(self.time + 1e-11 * max(self.time.mean(), 0.01) * (0.1 + cost / (cost.mean() or 1.0)))
+        return floats(self.time + TIE_BREAK * max(self.time.mean(), 0.01) * (0.1 + cost / (cost.mean() or 1.0)))
 
     @cached_property
     def free_flow(self) -> Loading:
         """The loading with every link open that may be, and no delay."""
         return self.load(np.where(self.arc_capacity(self.limits.maximum) > 0, self.routing_time, np.inf))
-
-    @cached_property
-    def top_price(self) -> float:
-        delay = self.limits.settings.max_delay
-        return np.inf if delay is None else self.time_sensitivity * delay
 
     @cached_property
     def arcs_per_trip(self) -> float:
@@ -90,27 +138,36 @@ class Network:
 
     @cached_property
     def money_scale(self) -> float:
-        return float(self.volume @ self.worth / self.volume.sum()) or 1.0
+        """What a usual rider of one case is worth. At an even share, a rider brings twice the worth of time."""
+        return float(self.volume @ (self.worth + 2 * self.time_worth) / self.volume.sum()) or 1.0
 
     @cached_property
     def load_scale(self) -> float:
         return float(self.group_peak(self.free_flow.load).sum() / max(len(self.limits.link), 1)) or 1.0
 
     @cached_property
-    def round_seconds(self) -> float:
-        return round_seconds(self.hierarchy)
+    def round_work(self) -> float:
+        return round_work(self.hierarchy)
 
 
-def compile_network(scenario: Scenario) -> Network:
-    pairs, settings, topology = scenario._pairs, scenario._settings, scenario._topology
-    choice, fare = settings.choice, pairs["fare"].to_numpy()
+def compile_network(problem: Problem) -> Network:
+    cases, sensitivity, delay = (
+        problem.cases,
+        problem.settings.choice.time_sensitivity,
+        problem.settings.limits.max_delay,
+    )
+    topology = problem.topology.side_by_side(cases.of_pair, len(cases))
     return Network(
         topology=topology,
         hierarchy=build_hierarchy(topology),
-        limits=scenario._limits,
-        time_sensitivity=choice.time_sensitivity,
-        time=floats(topology.on_arcs(choice.time_sensitivity * scenario._links["travel_time"].to_numpy())),
-        volume=floats(pairs["volume"]),
-        appeal=floats(choice.time_sensitivity * pairs["alt_time"] - choice.fare_sensitivity * fare + choice.constant),
-        worth=floats(fare + settings.objective.rider_value),
+        limits=problem.limits,
+        time_sensitivity=sensitivity,
+        top_price=np.inf if delay is None else sensitivity * delay,
+        time=floats(topology.on_arcs(sensitivity * problem.links["travel_time"].to_numpy())),
+        case_weight=cases.weights,
+        pair_case=cases.of_pair,
+        volume=floats(problem.of_pairs("volume")),
+        appeal=floats(problem.appeal),
+        worth=floats(cases.pair_weight * (problem.of_pairs("fare") + cases.rider_value)),
+        time_worth=floats(cases.pair_weight * problem.time_worth),
     )

@@ -1,31 +1,9 @@
-"""Routes, and a plan whose worth has been certified."""
+"""A plan whose worth has been certified."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from netdesign.arrays import Flags, Floats, Ints, offsets, sum_by
-
-
-@dataclass(frozen=True)
-class Routes:
-    """Riders on routes, ordered by pair. Each route lists its arcs from the last to the first."""
-
-    pair: Ints  # (R,)
-    start: Ints  # (R + 1,) into arcs
-    arcs: Ints
-    flow: Floats  # (R,)
-
-    def load(self, arc_count: int) -> Floats:
-        return sum_by(self.arcs, np.repeat(self.flow, np.diff(self.start)), arc_count)
-
-    def along(self, combine: np.ufunc, arc_values: Floats) -> Floats:
-        """Each route's sum, or minimum, of its arcs' values."""
-        return np.asarray(combine.reduceat(arc_values[self.arcs], self.start[:-1].astype(np.int64)))
-
-    def select(self, kept: Flags) -> "Routes":
-        length = np.diff(self.start)
-        return Routes(self.pair[kept], offsets(length[kept]), self.arcs[np.repeat(kept, length)], self.flow[kept])
+from netdesign.arrays import Floats
+from netdesign.graph.routes import Routes
 
 
 @dataclass(frozen=True)
@@ -38,11 +16,15 @@ class Plan:
     price: Floats  # (A,) delay in logit units; inf where closed
     riders: Floats  # (K,)
     pair_cost: Floats  # (K,) inf without an open route
-    income: float  # fares and rider value
+    income: float  # fares, rider value and time benefit, weighted over the cases
     cost: float
-    utility_error: float
+    case_error: Floats  # (C,) each case's weighted part of the error
     income_at_prices: float  # what the prices alone imply; it meets `income` at equilibrium
 
     @property
     def utility(self) -> float:
         return self.income - self.cost
+
+    @property
+    def utility_error(self) -> float:
+        return float(self.case_error.sum())

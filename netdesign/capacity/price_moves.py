@@ -38,7 +38,7 @@ class PriceMoves:
     def __init__(self, network: Network) -> None:
         limits, topology, (arc, twin) = network.limits, network.topology, network.group_arcs
         self.network, self.exact = network, prices_give_plans(network)
-        self.round_seconds = network.round_seconds + 1e-8 * len(network.time)
+        self.round_seconds = network.round_work + 1e-8 * len(network.time)
         self.market = Market(
             time=network.routing_time,
             appeal=network.appeal,

@@ -4,23 +4,17 @@ import numpy as np
 
 from netdesign.arrays import Floats
 from netdesign.capacity.network import Network
-from netdesign.capacity.plan import Routes
 from netdesign.graph.hierarchy import new_workspace
-from netdesign.kernels.routes import Arcs, RouteSet, run_rounds
+from netdesign.graph.routes import Routes, room_for_routes
+from netdesign.kernels.routes import Arcs, run_rounds
 
 MOST_URGENT = 30.0  # how much faster a price may move while its link stays over or under capacity
 SMALLEST = 1e-4  # capacity, in usual loads, that a price's step is scaled to
 
 
-def _room_for(pairs: int, routes: int, arcs: int) -> RouteSet:
-    return RouteSet(
-        np.zeros(pairs + 1, np.uint32), np.zeros(routes + 1, np.uint32), np.zeros(arcs, np.uint32), np.zeros(routes)
-    )
-
-
 def route_round_seconds(network: Network) -> float:
     """A model of one round's time on one core, at the usual three routes to two pairs."""
-    return network.round_seconds + 1e-9 * len(network.volume) * (70 + 14 * network.arcs_per_trip)
+    return network.round_work + 1e-9 * len(network.volume) * (70 + 14 * network.arcs_per_trip)
 
 
 class RouteSolver:
@@ -41,7 +35,7 @@ class RouteSolver:
         self._stack = np.zeros(network.topology.node_count + 2, np.uint32)
         pairs, arcs = len(network.volume), len(price)
         size = pairs, 2 * pairs + 8, int(2 * pairs * network.arcs_per_trip) + 64
-        self._buffers = _room_for(*size), _room_for(*size)
+        self._buffers = room_for_routes(*size), room_for_routes(*size)
         self.price, self.load = np.where(np.isfinite(price), np.minimum(price, top_price), 0.0), np.zeros(arcs)
         self._arcs = Arcs(
             time=np.where(network.arc_capacity(network.limits.maximum) > 0, network.routing_time, np.inf),
@@ -82,7 +76,7 @@ class RouteSolver:
             held, spare = self._buffers[done % 2], self._buffers[1 - done % 2]
             rounds -= done
             if rounds:
-                spare = _room_for(len(self.appeal), len(spare.flow) * 3 // 2, len(spare.arcs) * 3 // 2)
+                spare = room_for_routes(len(self.appeal), len(spare.flow) * 3 // 2, len(spare.arcs) * 3 // 2)
             self._buffers = held, spare
             if not rounds:
                 self.last_change = change  # the largest in any price
@@ -90,7 +84,4 @@ class RouteSolver:
 
     def routes(self) -> Routes:
         """A view that the next round overwrites."""
-        held = self._buffers[0]
-        count = held.pair_start[-1]
-        pair = np.repeat(np.arange(len(self.appeal)), np.diff(held.pair_start))
-        return Routes(pair, held.arc_start[: count + 1], held.arcs[: held.arc_start[count]], held.flow[:count])
+        return Routes.held_in(self._buffers[0])

@@ -34,7 +34,7 @@ def _in_vehicles(network: Network) -> bool:
 
 def usual_seconds(network: Network, method: Method) -> float:
     """The modelled length of a run without a time limit. It grows more slowly than the scenario."""
-    seconds = float(min(0.88 * (network.round_seconds / 7e-6) ** 0.62, 1e5 * network.round_seconds, 240.0))
+    seconds = float(min(0.88 * (network.round_work / 7e-6) ** 0.62, 1e5 * network.round_work, 240.0))
     if method == "blocc":
         return max(seconds, min(7 * seconds, 9.0))
     if prices_give_plans(network) and not _in_vehicles(network) and network.limits.spare_budget == np.inf:
@@ -50,7 +50,7 @@ def scoring_seconds(network: Network) -> float:
 def _reserve(network: Network, method: Method, time_limit: float) -> float:
     """The time to keep for scoring the best plan."""
     exact = method != "blocc" and prices_give_plans(network) and not _in_vehicles(network)
-    last_batches = 0.02 + min(0.05 * time_limit, 0.15) + 20 * network.round_seconds + 8 * route_round_seconds(network)
+    last_batches = 0.02 + min(0.05 * time_limit, 0.15) + 20 * network.round_work + 8 * route_round_seconds(network)
     return last_batches + 0.01 * time_limit + (0.0 if exact else min(0.2 * time_limit, 3 * scoring_seconds(network)))
 
 
@@ -83,14 +83,19 @@ def _candidates(
 def broken_limits(network: Network, plan: Plan) -> list[str]:
     delay = np.zeros(network.topology.link_count + 1)
     np.maximum.at(delay, network.topology.arc_link, np.where(np.isfinite(plan.price), plan.price, 0.0))
-    return network.limits.broken(plan.capacity, delay[:-1] / network.time_sensitivity)
+    delay, limits = delay[:-1] / network.time_sensitivity, network.limits
+    too_long = delay > network.top_price / network.time_sensitivity + 1e-9
+    return limits.broken(plan.capacity) + limits.on_link(
+        "max_delay", too_long, f"delays of up to {delay.max():.3g} minutes"
+    )
 
 
 def _unattainable(network: Network, closest: Candidate) -> InputError:
     limits = network.limits
     reasons = limits.broken(limits.on_links(closest.level)) or ["existing_capacity: open links cannot be closed"]
+    most = network.top_price / network.time_sensitivity
     return InputError(
-        f"No plan was found that keeps delays within max_delay = {limits.settings.max_delay:g} minutes, because "
+        f"No plan was found that keeps delays within max_delay = {most:g} minutes, because "
         "links with existing_capacity cannot be closed and need more capacity than the other limits allow. "
         f"The closest plan breaks {'; '.join(reasons)}. Relax that limit, or max_delay."
     )

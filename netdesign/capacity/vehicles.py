@@ -10,7 +10,7 @@ from netdesign.capacity.blocc import improve
 from netdesign.capacity.candidates import Candidate, appraise, leaders, note_best
 from netdesign.capacity.network import Network
 from netdesign.capacity.route_solver import RouteSolver
-from netdesign.model.limits import ROUNDING
+from netdesign.model.investments import ROUNDING
 from netdesign.search.effort import Effort, Stint
 
 ROUND_UP_FROM = (0.5, 0.2, 0.8, 0.02)  # parts of a vehicle

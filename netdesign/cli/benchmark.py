@@ -27,12 +27,14 @@ def _default_scenarios() -> list[str]:
 
 def _measure(source: str, options: dict[str, Any] | None) -> tuple[float, float, float, float]:
     """Utility, certified error, seconds and peak memory. Without options: the passengers' problem in full."""
-    from netdesign.api.full_form import score_in_full_form
+    from netdesign.api.scenario import study_of
     from netdesign.api.summary import peak_memory_mb
+    from netdesign.capacity.full_form import score_in_full_form
 
     scenario = netdesign.load(source)
     if options is None:
-        plan, seconds = score_in_full_form(scenario)
+        study: Any = study_of(scenario)
+        plan, seconds = score_in_full_form(study.problem)
         return plan.utility, plan.utility_error, seconds, peak_memory_mb()
     summary = netdesign.solve(scenario, sensitivity=False, **options).summary
     return summary["utility"], summary["utility_error"], summary["seconds"], summary["peak_memory_mb"]

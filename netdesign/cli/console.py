@@ -107,7 +107,7 @@ def progress_bar() -> Iterator[Callable[[str, float], None]]:
 
 @contextmanager
 def search_progress() -> Iterator[Callable[["Progress"], None]]:
-    from netdesign.report.words import number
+    from netdesign.model.words import number
 
     with progress_bar() as show:
         yield lambda now: show(

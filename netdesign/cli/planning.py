@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
@@ -37,20 +37,36 @@ Sensitivity = Annotated[
 Budget = Annotated[float | None, Option(metavar="B", help="The most that added capacity may cost.")]
 TwoWay = Annotated[bool | None, Option(help="Give opposite links the same capacity.")]
 CapacityUnit = Annotated[float | None, Option(metavar="U", help="Add capacity in whole vehicles of this size.")]
+Set = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a setting, as in limits.budget=300. none removes it. May be repeated.",
+    ),
+]
+PLAN_HELP = "A result's folder; or a table of link_id and total capacity, or of line_id and frequency or headway."
 MaxDelay = Annotated[float | None, Option(metavar="MIN", help="The longest delay allowed on an open link.")]
 
 
-def _prepare(source: str, out: Path, gpkg: bool, **limits: float | None) -> "Scenario":
+def _prepare(source: str, out: Path, gpkg: bool, settings: list[str] | None, **limits: float | None) -> "Scenario":
+    from netdesign.api.scenario import study_of
     from netdesign.io.atomic import require_writable
     from netdesign.io.exports import require_map
 
     require_writable(out)
-    scenario = netdesign.load(source)
-    if changes := {f"limits.{name}": value for name, value in limits.items() if value is not None}:
-        scenario = scenario.with_settings(changes)
+    scenario = _loaded(
+        source, settings, {f"limits.{name}": value for name, value in limits.items() if value is not None}
+    )
     if gpkg:
-        require_map(scenario._drawing.geographic)
+        require_map(study_of(scenario).drawing.geographic)
     return scenario
+
+
+def _loaded(source: str, settings: list[str] | None, changes: dict[str, Any]) -> "Scenario":
+    from netdesign.model.assignments import parse_assignments
+
+    return netdesign.load(source, parse_assignments(settings or []) | changes)
 
 
 def _deliver(result: "Result", out: Path, **extras: bool) -> None:
@@ -64,12 +80,14 @@ def _deliver(result: "Result", out: Path, **extras: bool) -> None:
 def solve(
     source: Source,
     out: Out,
+    start: Annotated[Path | None, Option(metavar="PLAN", help=f"Start from this plan. {PLAN_HELP}")] = None,
     method: MethodOption = Method.auto,
     gamma: Annotated[float | None, Option(metavar="G", help="Run BLOCC with its penalty held at this value.")] = None,
     solver: Annotated[Solver | None, Option(help="Run BLOCC with this inner solver. It uses routes otherwise.")] = None,
     seed: Seed = 0,
     time_limit: TimeLimit = None,
     threads: Annotated[int | None, Option(metavar="N", help="By default, one for each core.")] = None,
+    settings: Set = None,
     budget: Budget = None,
     two_way: TwoWay = None,
     capacity_unit: CapacityUnit = None,
@@ -79,9 +97,9 @@ def solve(
     gpkg: Gpkg = False,
     xlsx: Xlsx = False,
 ) -> None:
-    """Find how much capacity to put on each link. Ctrl-C saves the best plan so far."""
+    """Find the best plan: capacities, projects, frequencies or wider roads. Ctrl-C saves the best plan so far."""
     scenario = _prepare(
-        source, out, gpkg, budget=budget, two_way=two_way, capacity_unit=capacity_unit, max_delay=max_delay
+        source, out, gpkg, settings, budget=budget, two_way=two_way, capacity_unit=capacity_unit, max_delay=max_delay
     )
     with search_progress() as progress:
         result = netdesign.solve(
@@ -94,18 +112,20 @@ def solve(
             threads=threads,
             sensitivity=sensitivity,
             progress=progress,
+            start=start,
         )
     _deliver(result, out, routes=routes, gpkg=gpkg, xlsx=xlsx)
 
 
 def evaluate(
     source: Source,
-    plan: Annotated[Path, Argument(metavar="PLAN.csv", help="A table of link_id and total capacity.")],
     out: Out,
+    plan: Annotated[Path | None, Argument(metavar="[PLAN]", help=PLAN_HELP)] = None,
     tolerance: Annotated[
         float | None, Option(metavar="T", help="Work until the proved error is within this share of revenue.")
     ] = None,
-    encoding: Annotated[str, Option(metavar="NAME", help="Of PLAN.csv.")] = "utf-8",
+    encoding: Annotated[str, Option(metavar="NAME", help="Of PLAN.")] = "utf-8",
+    settings: Set = None,
     budget: Budget = None,
     two_way: TwoWay = None,
     capacity_unit: CapacityUnit = None,
@@ -115,9 +135,9 @@ def evaluate(
     gpkg: Gpkg = False,
     xlsx: Xlsx = False,
 ) -> None:
-    """Score a plan of your own, and say which limits it breaks."""
+    """Score a plan of your own, or things as they are today."""
     scenario = _prepare(
-        source, out, gpkg, budget=budget, two_way=two_way, capacity_unit=capacity_unit, max_delay=max_delay
+        source, out, gpkg, settings, budget=budget, two_way=two_way, capacity_unit=capacity_unit, max_delay=max_delay
     )
     with search_progress() as progress:
         result = netdesign.evaluate(
@@ -144,13 +164,14 @@ def sweep(
     method: MethodOption = Method.auto,
     seed: Seed = 0,
     time_limit: TimeLimit = None,
+    settings: Set = None,
 ) -> None:
     """Solve over a grid of settings. Run it again to resume."""
-    from netdesign.report.words import number
+    from netdesign.model.words import number
     from netdesign.sweep.runner import FIGURES, Sweep
 
     options = {"method": method.value, "seed": seed, "time_limit": time_limit}
-    job = Sweep(netdesign.load(source), vary, out, options, workers, scheduler)
+    job = Sweep(_loaded(source, settings, {}), vary, out, options, workers, scheduler)
     warn(job.warnings)
     total, resumed = len(job.points), len(job.summaries)
     with progress_bar() as show:
@@ -169,8 +190,8 @@ def compare(
     out: Out,
 ) -> None:
     """Put two results side by side, with a map of the differences."""
+    from netdesign.model.words import number
     from netdesign.report import comparison
-    from netdesign.report.words import number
 
     found = comparison.compare(first, second, out)
     warn(found["warnings"])

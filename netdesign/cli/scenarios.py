@@ -35,7 +35,7 @@ class LengthUnit(StrEnum):
 
 
 def _describe(scenario: "Scenario") -> None:
-    from netdesign.report.words import number
+    from netdesign.model.words import number
 
     found = netdesign.check(scenario)
     print(

@@ -122,7 +122,7 @@ def new_workspace(graph: Hierarchy) -> Workspace:
     )
 
 
-def round_seconds(graph: Hierarchy) -> float:
+def round_work(graph: Hierarchy) -> float:
     """A model of one round's time on one core. It sizes the work of a run without reading a clock."""
     degree = np.diff(graph.edge_start).astype(np.float64)
     triangles = float(degree @ (degree - 1)) / 2

@@ -1,14 +1,13 @@
 """Labels turned into positions: the directed graph that routes run on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.csgraph import connected_components, dijkstra
 
 from netdesign.arrays import Flags, Floats, Ints, Texts
-from netdesign.model.schema import node_zones
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,8 @@ class Topology:
     arc_link: Ints
     origin: Ints  # per pair
     destination: Ints
+    home_origin: Ints  # per pair: the ends of its trip home
+    home_destination: Ints
 
     @property
     def is_real(self) -> Flags:
@@ -37,14 +38,43 @@ class Topology:
     def shortest(self, link_values: Floats) -> Floats:
         """Each pair's least sum of `link_values` along a route; inf without one."""
         graph = cheapest_arcs(self.tail, self.head, self.on_arcs(link_values), self.node_count)
-        origins, row = np.unique(self.origin, return_inverse=True)
-        totals = np.empty(len(row))
-        batch = max(1, 5_000_000 // self.node_count)
-        for start in range(0, len(origins), batch):
-            inside = (row >= start) & (row < start + batch)
-            distances = dijkstra(graph, indices=origins[start : start + batch])
-            totals[inside] = distances[row[inside] - start, self.destination[inside]]
-        return totals
+        return _distances(graph, self.origin, self.destination)
+
+    def has_route_home(self, open_links: Flags) -> Flags:
+        """Whether each pair's trip can be made the other way round."""
+        usable = self.on_arcs(np.asarray(open_links, dtype=float), 1.0) > 0
+        tail, head, steps = self.tail[usable], self.head[usable], np.ones(usable.sum())
+        # Within a strong component all is reachable, which leaves a small graph to search.
+        count, piece = connected_components(cheapest_arcs(tail, head, steps, self.node_count), connection="strong")
+        pieces = cheapest_arcs(piece[tail], piece[head], steps, count)
+        return np.isfinite(_distances(pieces, piece[self.home_origin], piece[self.home_destination]))
+
+    def side_by_side(self, copy_of_pair: Ints, copies: int) -> "Topology":
+        """Unconnected copies of the graph, each with its own pairs, so that one solve serves several cases.
+
+        With A arcs, arc a of copy c is c × A + a.
+        """
+        shift = np.repeat(np.arange(copies) * self.node_count, len(self.tail))
+        ends = ("origin", "destination", "home_origin", "home_destination")
+        return replace(
+            self,
+            node_count=copies * self.node_count,
+            tail=np.tile(self.tail, copies) + shift,
+            head=np.tile(self.head, copies) + shift,
+            arc_link=np.tile(self.arc_link, copies),
+            **{name: getattr(self, name) + copy_of_pair * self.node_count for name in ends},
+        )
+
+
+def _distances(graph: sparse.csr_array, origin: Ints, destination: Ints) -> Floats:
+    origins, row = np.unique(origin, return_inverse=True)
+    totals = np.empty(len(row))
+    batch = max(1, 5_000_000 // graph.shape[0])
+    for start in range(0, len(origins), batch):
+        inside = (row >= start) & (row < start + batch)
+        distances = dijkstra(graph, indices=origins[start : start + batch])
+        totals[inside] = distances[row[inside] - start, destination[inside]]
+    return totals
 
 
 def cheapest_arcs(tail: Ints, head: Ints, cost: Floats, node_count: int) -> sparse.csr_array:
@@ -56,7 +86,7 @@ def cheapest_arcs(tail: Ints, head: Ints, cost: Floats, node_count: int) -> spar
 
 
 def build_topology(
-    nodes: pd.DataFrame, links: pd.DataFrame, origins: Texts, destinations: Texts, zones: str | None
+    nodes: pd.DataFrame, links: pd.DataFrame, origins: Texts, destinations: Texts, node_zone: Texts
 ) -> Topology:
     position = pd.Index(nodes["node_id"]).get_indexer
     centroid = np.array([kind.casefold() == "centroid" for kind in nodes["node_type"]], dtype=bool)
@@ -66,7 +96,7 @@ def build_topology(
     start, end = position(links["from_node_id"]), position(links["to_node_id"])
     both_ways = np.flatnonzero(~links["directed"].to_numpy())
 
-    zone_of, zone_ids = pd.factorize(node_zones(nodes, zones))
+    zone_of, zone_ids = pd.factorize(node_zone)
     zone_position = pd.Index(zone_ids).get_indexer
     origin, destination = zone_position(origins), zone_position(destinations)
     source = np.unique(zone_of, return_index=True)[1]
@@ -84,4 +114,6 @@ def build_topology(
         arc_link=np.concatenate([np.arange(len(links)), both_ways, np.full(2 * len(members), len(links))]),
         origin=source[origin],
         destination=sink[destination],
+        home_origin=source[destination],
+        home_destination=sink[origin],
     )

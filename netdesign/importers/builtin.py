@@ -1,13 +1,16 @@
 """Finding a scenario by folder or by name."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+from netdesign.api.folders import read_scenario
+from netdesign.api.scenario import Scenario
 from netdesign.errors import InputError
 from netdesign.importers import paper
 from netdesign.io.atomic import put_right
-from netdesign.io.folder import SETTINGS_FILE, read_scenario
-from netdesign.model.scenario import Scenario
+from netdesign.io.folder import SETTINGS_FILE
 
 SHIPPED = ("seville", "nine-node")
 PAPER = {"paper-3node": paper.three_node, "paper-9node": paper.nine_node, "paper-seville": paper.seville}
@@ -19,19 +22,20 @@ def shipped_folder(name: str) -> Path:
     return in_wheel if in_wheel.is_dir() else package.parent / "data" / name
 
 
-def load(source: str | os.PathLike[str]) -> Scenario:
+def load(source: str | os.PathLike[str], changes: Mapping[str, Any] | None = None) -> Scenario:
     """Read a scenario folder, or a built-in: seville, nine-node, paper-3node, paper-9node or paper-seville.
 
-    A scenario folder of the same name wins over a built-in. Bad input raises `InputError` with every fault.
+    A scenario folder of the same name wins over a built-in. `changes` are made to the settings before the tables
+    are read, as by `Scenario.with_settings`. Bad input raises `InputError` with every fault.
     """
     path, name = Path(source).expanduser(), os.fspath(source)
     folder = path.parent if path.name == SETTINGS_FILE else path
     put_right(folder)
     if not (path / SETTINGS_FILE).is_file():
         if name in SHIPPED:
-            return read_scenario(shipped_folder(name))
+            return read_scenario(shipped_folder(name), changes=changes)
         if name in PAPER:
-            return PAPER[name]()
+            return PAPER[name]().with_settings(changes or {})
     if not folder.is_dir():
         raise InputError(f"{name}: it is neither a folder nor a built-in scenario ({', '.join([*SHIPPED, *PAPER])}).")
-    return read_scenario(folder)
+    return read_scenario(folder, changes=changes)

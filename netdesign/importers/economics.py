@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from netdesign.model.scenario import Scenario
+from netdesign.api.kinds import parse_settings
+from netdesign.api.scenario import Scenario, scenario_from, study_of
+from netdesign.model.defaults import topology_of
 from netdesign.model.schema import Tables
-from netdesign.model.settings import parse_settings, with_changes
+from netdesign.model.settings import FORMAT_VERSION, with_changes
 
 BASE_FARE, TYPICAL_FARE = 1.2, 2.0
 TYPICAL_COST = 1.8  # of the capacity that a trip of typical length uses
@@ -18,6 +20,7 @@ def placeholders(values: dict[str, Any], trip_minutes: float = USUAL_TRIP_MINUTE
     """`values` with economics scaled to a typical trip, so that it just pays its way."""
     directions = 2 if values.get("limits", {}).get("two_way") else 1  # the way back may be empty
     economics = {
+        "format_version": FORMAT_VERSION,
         "placeholder_economics": True,
         "choice.time_sensitivity": 0.25,
         "defaults.capacity_cost_per_minute": float(f"{TYPICAL_COST / directions / trip_minutes:.3g}"),
@@ -30,17 +33,20 @@ def placeholders(values: dict[str, Any], trip_minutes: float = USUAL_TRIP_MINUTE
 
 
 def typical_trip_minutes(scenario: Scenario) -> float:
-    minutes = scenario._topology.shortest(scenario._links["travel_time"].to_numpy())
-    volume = np.where(np.isfinite(minutes), scenario._pairs["volume"], 0.0)
+    study = study_of(scenario)
+    minutes = topology_of(study.tables, study.settings, study.cases.pairs).shortest(
+        study.links["travel_time"].to_numpy()
+    )
+    volume = np.where(np.isfinite(minutes), study.cases.pairs["volume"], 0.0)
     total = volume @ np.nan_to_num(minutes, posinf=0.0)
     return float(total / volume.sum()) if total > 0 else USUAL_TRIP_MINUTES
 
 
 def with_placeholders(tables: Tables, values: dict[str, Any]) -> Scenario:
     """An imported scenario. Competing times go into the demand, so that a new link does not change them."""
-    draft = Scenario._from_tables(tables, parse_settings(placeholders(values), "options"))
+    draft = scenario_from(tables, parse_settings(placeholders(values), "options"))
     ends = ["o_zone_id", "d_zone_id"]
-    competing = tables.demand[ends].merge(draft._pairs[[*ends, "alt_time"]], how="left")["alt_time"].to_numpy()
+    competing = tables.demand[ends].merge(draft.demand[[*ends, "alt_time"]], how="left")["alt_time"].to_numpy()
     demand = tables.demand.assign(
         alt_time=np.where(tables.demand["alt_time"].isna(), competing.round(4), tables.demand["alt_time"])
     )
@@ -49,4 +55,6 @@ def with_placeholders(tables: Tables, values: dict[str, Any]) -> Scenario:
         notes.append("Assumed that the competing mode takes 1.2 times the network's quickest time, plus 2 minutes.")
     no_defaults = {"defaults.alt_time_factor": None, "defaults.alt_time_extra": None, "assumptions": notes}
     settings = with_changes(placeholders(values, typical_trip_minutes(draft)), no_defaults)
-    return Scenario._from_tables(replace(tables, demand=demand, notes=()), parse_settings(settings, "options"))
+    return scenario_from(
+        replace(tables, frames={**tables.frames, "demand": demand}, notes=()), parse_settings(settings, "options")
+    )

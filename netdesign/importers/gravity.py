@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from netdesign.api.scenario import MAX_PAIRS
 from netdesign.arrays import Floats, Texts
 from netdesign.errors import InputError
 from netdesign.importers.zones import Zones
-from netdesign.model.scenario import MAX_PAIRS
 from netdesign.model.schema import DEMAND_COLUMNS
 from netdesign.model.table import Table
 

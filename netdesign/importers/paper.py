@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import shortest_path
 
+from netdesign.api.kinds import parse_settings
+from netdesign.api.scenario import Scenario, scenario_from, typed_tables
 from netdesign.arrays import Floats
 from netdesign.importers import authors
 from netdesign.io.tables import read_sheets
 from netdesign.model.drawing import LONGITUDE_LATITUDE, haversine_km
-from netdesign.model.scenario import Scenario
-from netdesign.model.schema import parse_tables
-from netdesign.model.settings import parse_settings
+from netdesign.model.settings import FORMAT_VERSION
 from netdesign.model.table import Table
 
 NEAREST = 3  # candidates that each Seville station is linked to
@@ -34,7 +34,8 @@ def _scenario(points: Floats, links: Mapping[str, Floats], pairs: Mapping[str, F
     places = {"node_id": np.arange(len(points)) + 1, "x_coord": points[:, 0], "y_coord": points[:, 1]}
     nodes = Table(settings["name"], {k: v.astype(object) for k, v in places.items()}, range(len(points)))
     link_table, demand = table(("from_node_id", "to_node_id"), links), table(("o_zone_id", "d_zone_id"), pairs)
-    return Scenario._from_tables(parse_tables(nodes, link_table, demand, None)[0], parse_settings(settings, "paper"))
+    parsed = parse_settings({"format_version": FORMAT_VERSION, **settings}, "paper")
+    return scenario_from(typed_tables({"node": nodes, "link": link_table, "demand": demand}, parsed), parsed)
 
 
 def three_node() -> Scenario:

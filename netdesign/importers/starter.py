@@ -3,14 +3,16 @@
 from pathlib import Path
 from typing import Any
 
+from netdesign.api.folders import read_scenario
+from netdesign.api.kinds import parse_settings
 from netdesign.errors import InputError
 from netdesign.importers.economics import placeholders, typical_trip_minutes
 from netdesign.io.atomic import replacing
 from netdesign.io.demand import matrix_header
-from netdesign.io.folder import SETTINGS_FILE, TABLE_SUFFIXES, find_table, gmns_settings, read_scenario, settings_text
+from netdesign.io.folder import SETTINGS_FILE, TABLE_SUFFIXES, find_table, gmns_settings, settings_text
 from netdesign.io.tables import has_columns, read_grid, read_table
 from netdesign.model.schema import DEMAND_COLUMNS, LINK_COLUMNS, NODE_COLUMNS, ZONES_ARE_NODES
-from netdesign.model.settings import Reading, parse_settings, with_changes
+from netdesign.model.settings import Reading, with_changes
 
 STARTING_SPEED_KMH = 30.0
 
@@ -64,7 +66,13 @@ def adopt_tables(folder: Path, tables: dict[str, str | None], encoding: str, ove
     """Write scenario.toml, and return whatever still keeps the scenario from loading."""
     if (folder / SETTINGS_FILE).exists() and not overwrite:
         raise InputError(f"{folder}: it already has {SETTINGS_FILE}. Edit that, or use --overwrite.")
-    values: dict[str, Any] = {"name": folder.resolve().name, "encoding": encoding, "files": tables, "assumptions": []}
+    values: dict[str, Any] = {
+        "format_version": 2,
+        "name": folder.resolve().name,
+        "encoding": encoding,
+        "files": tables,
+        "assumptions": [],
+    }
     faults: list[str] = []
     reading, final = Reading(encoding=encoding), placeholders(values)
     mends: dict[str, tuple[dict[str, Any], str]] = {  # by a part of the fault that each mends

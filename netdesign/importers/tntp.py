@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from netdesign.api.kinds import kind_named
+from netdesign.api.scenario import Scenario
 from netdesign.errors import InputError, some_of
 from netdesign.importers.economics import with_placeholders
 from netdesign.io.demand import read_demand
 from netdesign.io.tables import read_text
-from netdesign.model.scenario import Scenario
 from netdesign.model.schema import parse_tables
 from netdesign.model.settings import Reading
 from netdesign.model.table import Table, texts
@@ -142,9 +143,9 @@ def import_tntp(
     trips_file = None if is_table else _read(trips, encoding)
     demand = _trips(trips_file) if trips_file else read_demand(trips, Reading(encoding=encoding))
     node_table = _nodes(links, _read(nodes, encoding) if nodes else None, network.declared("FIRST THRU NODE"))
-    tables, faults = parse_tables(
-        node_table, links.select(np.isfinite(links.cells["travel_time"].astype(float))), demand, None
-    )
+    links = links.select(np.isfinite(links.cells["travel_time"].astype(float)))
+    given = {"link": links, "demand": demand} | ({} if node_table is None else {"node": node_table})
+    tables, faults = parse_tables(given, kind_named("capacity").tables, Reading(format_version=2))
     if faults:
         raise InputError(*faults)
     total, declared = tables.demand["volume"].sum(), trips_file and trips_file.declared("TOTAL OD FLOW")

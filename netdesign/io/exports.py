@@ -39,7 +39,7 @@ def _write_geojson(outcome: Outcome, path: Path) -> None:
             "geometry": line and {"type": "LineString", "coordinates": line},
             "properties": _finite(row),
         }
-        for row, line in zip(outcome.links.to_dict("records"), outcome.lines, strict=True)
+        for row, line in zip(outcome.tables["plan"].to_dict("records"), outcome.shapes, strict=True)
     ]
     path.write_text(json.dumps({"type": "FeatureCollection", "features": features}, ensure_ascii=False), "utf-8")
 
@@ -48,9 +48,9 @@ def geodataframe(outcome: Outcome) -> "geopandas.GeoDataFrame":
     import geopandas
     import shapely
 
-    shapes = [line and shapely.LineString(line) for line in outcome.lines]
-    crs = LONGITUDE_LATITUDE if outcome.scenario._drawing.geographic else None
-    return geopandas.GeoDataFrame(outcome.links.copy(), geometry=shapes, crs=crs)
+    shapes = [line and shapely.LineString(line) for line in outcome.shapes]
+    crs = LONGITUDE_LATITUDE if outcome.drawing.geographic else None
+    return geopandas.GeoDataFrame(outcome.tables["plan"].copy(), geometry=shapes, crs=crs)
 
 
 def _write_geopackage(outcome: Outcome, path: Path) -> None:
@@ -58,7 +58,7 @@ def _write_geopackage(outcome: Outcome, path: Path) -> None:
 
     try:
         geodataframe(outcome).replace(math.inf, math.nan).to_file(path, layer="plan")
-        pyogrio.write_dataframe(outcome.pairs, path, layer="pairs")
+        pyogrio.write_dataframe(outcome.tables["pairs"], path, layer="pairs")
     except RuntimeError as error:  # how pyogrio reports a full disk
         raise OSError(f"{path.name}: {error}") from error
 
@@ -106,8 +106,8 @@ def require_map(is_geographic: bool) -> None:
 
 
 def write_data(outcome: Outcome, folder: Path, routes: bool, gpkg: bool, xlsx: bool) -> None:
-    tables = {"plan": outcome.links, "pairs": outcome.pairs} | ({"routes": outcome.routes} if routes else {})
-    drawing = outcome.scenario._drawing
+    tables = dict(outcome.tables) | ({"routes": outcome.routes()} if routes and outcome.routes else {})
+    drawing = outcome.drawing
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv")
     (folder / "summary.json").write_text(json_text(outcome.summary), "utf-8")

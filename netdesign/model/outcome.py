@@ -1,84 +1,80 @@
-"""A scored plan under the user's own ids: the tables and the summary of a result."""
+"""A scored plan under the user's own ids, in a form that files, pages and the terminal use for every kind."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from netdesign.arrays import Floats, Ints
-from netdesign.capacity.plan import Plan
-from netdesign.model.scenario import Scenario
+from netdesign.model.accounts import Accounts
+from netdesign.model.drawing import Drawing
+from netdesign.model.settings import Settings
+
+Line = list[list[float]]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What `check` says of a scenario."""
+
+    sizes: Mapping[str, int]  # by a plural noun, such as "lines"
+    warnings: Sequence[str]
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One number of a result. `unit` may hold {money} and {period}; "%" marks a share from 0 to 1."""
+
+    key: str  # as in summary.json, and in each case's entry there
+    label: str
+    unit: str
+    value: float | None
+    today: float | None = None  # without the plan, where that can be compared
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A column's plain name and unit, as for a `Figure`."""
+
+    label: str
+    unit: str = ""
+
+
+@dataclass(frozen=True)
+class View:
+    """One way of drawing the rows of the plan. `width` and `colour` are columns of it, or of its details."""
+
+    key: str  # "change", "today" and "plan" come first, in that order
+    label: str
+    width: str
+    colour: str
 
 
 @dataclass(frozen=True)
 class Outcome:
-    scenario: Scenario
-    plan: Plan
-    summary: dict[str, Any]
+    settings: Settings
+    drawing: Drawing
+    accounts: Accounts
+    today: Accounts
+    headline: Sequence[str]  # sentences: what changes from today, what it costs, and what it gains
+    held_back_by: Sequence[str]  # sentences: the limits that bind, the tightest first
+    proof: Sequence[str]  # sentences: what is proved about the plan, and what is not
+    figures: Sequence[Figure]
+    summary: dict[str, Any]  # summary.json: a kind gives its own keys, and the run adds those of every kind
+    tables: Mapping[str, pd.DataFrame]  # by the CSV file's stem; "plan" and "pairs" are always there
+    shapes: Sequence[Line | None]  # of each row of "plan", in its direction of travel
+    zones: pd.DataFrame  # see `zones.zone_table`
+    views: Sequence[View]
+    headings: Mapping[str, Heading]  # of the columns worth showing, in any table or its details, in order
+    details: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # more columns for a table's rows, not in its CSV
+    own_columns: pd.DataFrame | None = None  # the user's, and `length`, for each row of "plan"
+    routes: Callable[[], pd.DataFrame] | None = None  # made on request: it may be large
+    broken_limits: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    model: Sequence[str] = ()  # sentences: what the kind assumes of travellers and costs
 
-    @cached_property
-    def arcs(self) -> Ints:
-        """The arc of each row of `links`."""
-        topology = self.scenario._topology
-        return np.argsort(topology.arc_link, kind="stable")[: np.count_nonzero(topology.is_real)]
-
-    @cached_property
-    def links(self) -> pd.DataFrame:
-        plan, limits, settings = self.plan, self.scenario._limits, self.scenario._settings
-        link = self.scenario._topology.arc_link[self.arcs]
-        given, forward = self.scenario._links.iloc[link], self.arcs == link
-        capacity, flow = plan.capacity[link], plan.load[self.arcs]
-        delay = np.where(capacity > 0, plan.price[self.arcs] / settings.choice.time_sensitivity, np.nan)
-        if (most := settings.limits.max_delay) is not None:  # undo the rounding of the change of units
-            delay = np.where(np.isclose(delay, most, rtol=1e-9, atol=1e-9), most, delay)
-        columns = {
-            "link_id": given["link_id"].to_numpy(),
-            "direction": np.where(forward, "ab", "ba"),
-            "name": given["name"].to_numpy(),
-            "from_node_id": np.where(forward, given["from_node_id"], given["to_node_id"]),
-            "to_node_id": np.where(forward, given["to_node_id"], given["from_node_id"]),
-            "capacity": capacity,
-            "added_capacity": limits.added(plan.capacity)[link],
-            "flow": flow,
-            "load_factor": flow / np.where(capacity > 0, capacity, np.nan),
-            "delay": delay,
-            "cost": np.where(forward, limits.link_costs(plan.capacity)[link], 0.0),
-        }
-        return self._labelled(pd.DataFrame(columns))
-
-    @cached_property
-    def pairs(self) -> pd.DataFrame:
-        given, riders = self.scenario._pairs, self.plan.riders
-        table = given[["o_zone_id", "d_zone_id", "volume"]].assign(
-            riders=riders,
-            share=riders / given["volume"],
-            travel_time=pair_minutes(self.scenario, self.plan),
-            revenue=riders * given["fare"],
-        )
-        return self._labelled(table)
-
-    @cached_property
-    def routes(self) -> pd.DataFrame:
-        routes, topology = self.plan.routes.select(self.plan.routes.flow > 0), self.scenario._topology
-        ids = [link.replace("\\", "\\\\").replace(";", "\\;") for link in self.scenario._limits.link_ids]
-        named = np.array([*ids, ""], dtype=object)[topology.arc_link[routes.arcs]].tolist()
-        spans = zip(routes.start[:-1].tolist(), routes.start[1:].tolist(), strict=True)
-        links = [";".join(filter(None, reversed(named[start:end]))) for start, end in spans]
-        ends = self.scenario._pairs[["o_zone_id", "d_zone_id"]].iloc[routes.pair].reset_index(drop=True)
-        return self._labelled(ends.assign(volume=routes.flow, links=pd.Series(links, dtype=object)))
-
-    @cached_property
-    def lines(self) -> list[list[list[float]] | None]:
-        """The points of each row of `links`, in its direction of travel."""
-        return list(map(self.scenario._drawing.line, self.links["link_id"], self.links["direction"]))
-
-    def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
-        return table.assign(demand_source="modelled") if self.scenario._settings.modelled_demand else table
-
-
-def pair_minutes(scenario: Scenario, plan: Plan) -> Floats:
-    """Travel times with delays; NaN without an open route."""
-    minutes = plan.pair_cost / scenario._settings.choice.time_sensitivity
-    return np.where(np.isfinite(minutes), minutes, np.nan)
+    def detailed(self, name: str) -> pd.DataFrame:
+        """A table with its details."""
+        table = self.tables[name]
+        return table.join(self.details[name]) if name in self.details else table

@@ -1,127 +1,220 @@
-"""The settings of scenario.toml."""
+"""The settings of scenario.toml that kinds share. A field's title is its name in pages."""
 
 import difflib
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+import math
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from netdesign.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 KM_PER_UNIT = {"km": 1.0, "m": 0.001, "mile": 1.609344, "foot": 0.0003048}
+KMH_PER_UNIT = {"km/h": 1.0, "mph": KM_PER_UNIT["mile"], "m/s": 3.6}
+SINCE_2 = "since format 2"  # in a field's annotation: format 1 refuses it, and does not list it
+SET_FORMAT_2 = "Set format_version = 2 at the top of scenario.toml."
+WEIGHT_ROUNDING = 2e-3  # so that three weights of 0.333 add up to 1
 
 Amount = Annotated[float, Field(ge=0)]
 Positive = Annotated[float, Field(gt=0)]
 
 
-class _Section(BaseModel):
+class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
 
-class Choice(_Section):
-    time_sensitivity: Positive
-    fare_sensitivity: Amount = 0.0
-    constant: float = 0.0
+class Choice(Section):
+    time_sensitivity: Positive = Field(title="Travellers' sensitivity to a minute")
+    fare_sensitivity: Amount = Field(default=0.0, title="Travellers' sensitivity to the fare")
+    constant: float = Field(default=0.0, title="Travellers' preference for the network")
 
 
-class Defaults(_Section):
-    speed_kmh: Positive | None = None
-    capacity_cost_per_km: Amount | None = None
-    capacity_cost_per_minute: Amount | None = None
-    fare_base: Amount | None = None
-    fare_per_km: Amount | None = None
-    fare_per_minute: Amount | None = None
-    alt_time_factor: Amount | None = None
-    alt_time_extra: Amount | None = None
+class SpeedDefault(Section):
+    speed_kmh: Positive | None = Field(default=None, title="Speed where none is given, km/h")
 
 
-class Objective(_Section):
-    rider_value: Amount = 0.0
+class LinkDefaults(SpeedDefault):
+    capacity_cost_per_km: Amount | None = Field(default=None, title="Cost of a unit of capacity, per km")
+    capacity_cost_per_minute: Amount | None = Field(
+        default=None, title="Cost of a unit of capacity, per minute of travel"
+    )
+    fixed_cost_per_km: Annotated[Amount | None, SINCE_2] = Field(default=None, title="Fixed cost per km and period")
+    capital_cost_per_km: Annotated[Amount | None, SINCE_2] = Field(default=None, title="Capital cost per km")
 
 
-class LimitSettings(_Section):
-    budget: Amount | None = None
-    two_way: bool = False
-    capacity_unit: Positive | None = None
-    max_delay: Amount | None = None
+class TripDefaults(Section):
+    fare_base: Amount | None = Field(default=None, title="Base fare")
+    fare_per_km: Amount | None = Field(default=None, title="Fare per km")
+    fare_per_minute: Amount | None = Field(default=None, title="Fare per minute")
+    alt_time_factor: Amount | None = Field(default=None, title="Competing mode's time, as a multiple of the quickest")
+    alt_time_extra: Amount | None = Field(default=None, title="Competing mode's extra minutes")
 
 
-class Factors(_Section):
-    demand: Positive = 1.0
-    fare: Amount = 1.0
-    cost: Amount = 1.0
+class Objective(Section):
+    rider_value: Amount = Field(default=0.0, title="Value of a rider, beyond the fare")
+    value_of_time: Annotated[Amount, SINCE_2] = Field(default=0.0, title="Value of a traveller's hour")
 
 
-class Files(_Section):
+class MoneyLimits(Section):
+    budget: Amount | None = Field(default=None, title="Budget per period")
+    capital_budget: Annotated[Amount | None, SINCE_2] = Field(default=None, title="Capital budget")
+
+
+class LinkLimits(MoneyLimits):
+    two_way: bool = Field(default=False, title="The same capacity in both directions")
+    capacity_unit: Positive | None = Field(default=None, title="Capacity is added in whole units of")
+    connected: Annotated[bool, SINCE_2] = Field(default=False, title="What is built forms one piece")
+
+
+class Factors(Section):
+    demand: Positive = Field(default=1.0, title="Factor on demand")
+    fare: Amount = Field(default=1.0, title="Factor on fares")
+    cost: Amount = Field(default=1.0, title="Factor on costs")
+
+
+class Case(Section):
+    period: str | int | None = Field(default=None, title="Period of the demand table")
+    weight: Positive | None = Field(default=None, title="Share of the periods")
+    reverse: bool = Field(default=False, title="The trips home")
+    demand_factor: Positive = Field(default=1.0, title="Factor on demand")
+
+
+class Finance(Section):
+    interest: Annotated[float, Field(ge=0, lt=1)] = Field(title="Interest rate")
+    lifetime_years: Positive = Field(title="Lifetime, years")
+    periods_per_year: Positive = Field(title="Periods in a year")
+
+    @property
+    def annuity(self) -> float:
+        """The cost per period of one unit of capital."""
+        rate, years = self.interest, self.lifetime_years
+        return (rate / -math.expm1(-years * math.log1p(rate)) if rate else 1 / years) / self.periods_per_year
+
+
+class Files(Section):
     node: str | None = None
     link: str | None = None
     demand: str | None = None
+    project: str | None = None
+    line: str | None = None
+    pattern: str | None = None
+    walk: str | None = None
     matrix: str | None = None
     lookup: str | None = None
 
 
-class Reading(_Section):
+class Reading(Section):
     """What it takes to read the tables. It is checked apart, so that other faults do not hide theirs."""
 
+    format_version: Annotated[int, Field(ge=1)] = 1
     encoding: str = "utf-8"
     decimal: Literal[".", ","] | None = None
     zones: Literal["zone_id", "node_id"] | None = None
     files: Files = Files()
+    columns: dict[str, dict[str, str]] = {}  # by table and role: the user's heading
 
 
 class Settings(Reading):
-    format_version: Annotated[int, Field(ge=1)] = FORMAT_VERSION
-    name: str = "scenario"
-    crs: str | None = None
-    currency: str | None = None
-    period: str | None = None
-    length_unit: Literal["km", "m", "mile", "foot"] | None = None
-    speed_unit: Literal["km/h", "mph"] | None = None
-    modelled_demand: bool = False
-    placeholder_economics: bool = False
-    assumptions: list[str] = []
-    choice: Choice
-    defaults: Defaults = Defaults()
+    """Each kind extends it, and may replace its sections by larger ones."""
+
+    kind: Annotated[str, SINCE_2] = Field(default="capacity", title="Kind of design")
+    name: str = Field(default="scenario", title="Name")
+    crs: str | None = Field(default=None, title="Coordinate system")
+    currency: str | None = Field(default=None, title="Currency")
+    period: str | None = Field(default=None, title="Period")
+    length_unit: Literal["km", "m", "mile", "foot"] | None = Field(default=None, title="Unit of length")
+    speed_unit: Literal["km/h", "mph", "m/s"] | None = Field(default=None, title="Unit of speed")
+    modelled_demand: bool = Field(default=False, title="The demand is modelled")
+    placeholder_economics: bool = Field(default=False, title="Fares and costs are placeholders")
+    assumptions: list[str] = Field(default=[], title="Assumptions")
+    attribution: Annotated[str | None, SINCE_2] = Field(default=None, title="Credit for the data")
     objective: Objective = Objective()
-    limits: LimitSettings = LimitSettings()
+    limits: MoneyLimits = MoneyLimits()
     factors: Factors = Factors()
+    cases: Annotated[dict[str, Case], SINCE_2] = Field(default={}, title="Case")
+    finance: Annotated[Finance | None, SINCE_2] = None
+
+    @model_validator(mode="after")
+    def _weights_add_up(self) -> Self:
+        given = [case.weight for case in self.cases.values() if case.weight is not None]
+        left, open_cases = 1 - sum(given), len(self.cases) - len(given)
+        if given and (left < WEIGHT_ROUNDING if open_cases else abs(left) > WEIGHT_ROUNDING):
+            rest = ", which leaves nothing for the others" * bool(open_cases)
+            raise ValueError(f"the weights under [cases] add up to {sum(given):.6g}{rest}. They must add up to 1")
+        return self
+
+    def as_mapping(self) -> dict[str, Any]:
+        """The settings as a scenario.toml of their own format would hold them."""
+        values = self.model_dump(exclude_none=True, exclude=set() if self.columns else {"columns"})
+        if self.format_version == 1:
+            for *sections, name in _newer_settings(type(self)):
+                (values[sections[0]] if sections else values).pop(name, None)
+        return values
 
 
-def _setting_names(section: type[BaseModel] = Settings, prefix: str = "") -> list[str]:
-    names = []
+OfKind = TypeVar("OfKind", bound=Settings)
+
+
+def _fields(section: type[BaseModel], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], bool]]:
+    """Each setting's path, and whether format 2 added it."""
     for name, field in section.model_fields.items():
         if isinstance(field.annotation, type) and issubclass(field.annotation, BaseModel):
-            names += _setting_names(field.annotation, f"{name}.")
+            yield from _fields(field.annotation, (*path, name))
         else:
-            names.append(prefix + name)
-    return names
+            yield (*path, name), SINCE_2 in field.metadata
 
 
-def _explain(error: Mapping[str, Any]) -> str:
+def _newer_settings(model: type[Settings]) -> list[tuple[str, ...]]:
+    return [path for path, is_new in _fields(model) if is_new]
+
+
+def _explain(error: Mapping[str, Any], model: type[Settings]) -> str:
     key = ".".join(map(str, error["loc"]))
     if error["type"] == "missing":
-        return f"{key} is missing. Add it, such as time_sensitivity = 0.25 under [choice]."
+        example = ", such as time_sensitivity = 0.25 under [choice]" * key.startswith("choice")
+        return f"{key} is missing. Add it{example}."
     if error["type"] == "extra_forbidden":
-        names = _setting_names()
+        names = [".".join(path) for path, _ in _fields(model)] + [f"finance.{name}" for name in Finance.model_fields]
+        names += [f"{key.rpartition('.')[0]}.{name}" for name in Case.model_fields if key.startswith("cases.")]
         close = [name for name in names if name.split(".")[-1] == key.split(".")[-1]]
-        close = close or difflib.get_close_matches(key, names, 1)
-        return f"unknown setting {key}. " + (f"Did you mean {close[0]}?" if close else "Remove it.")
+        close = close or difflib.get_close_matches(key, names, 1, 0.7)
+        return f"unknown setting {key}. " + (f"Did you mean {close[0]}?" if close else "This kind has none: remove it.")
+    if error["type"] == "value_error":
+        return f"{error['ctx']['error']}."
     return f"{key} is {error['input']!r}. {error['msg']}."
 
 
-def parse_settings(values: Mapping[str, Any], source: str) -> Settings:
-    version = values.get("format_version", FORMAT_VERSION)
+def _too_new(values: Mapping[str, Any], model: type[Settings]) -> list[str]:
+    found = []
+    for *sections, name in _newer_settings(model):
+        section = values.get(sections[0]) if sections else values
+        if isinstance(section, Mapping) and name in section:
+            found.append(".".join([*sections, name]))
+    return found
+
+
+def _without_unset(values: Mapping[str, Any]) -> dict[str, Any]:
+    """None takes a setting back to its default, and removes a case or a section."""
+    return {k: _without_unset(v) if isinstance(v, Mapping) else v for k, v in values.items() if v is not None}
+
+
+def validate_settings(values: Mapping[str, Any], source: str, model: type[OfKind]) -> OfKind:
+    values = _without_unset(values)
+    version = values.get("format_version", 1)
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(
             f"{source}: format_version {version} is newer than this netdesign reads ({FORMAT_VERSION}). "
             "Upgrade netdesign."
         )
+    if version == 1 and (keys := _too_new(values, model)):
+        raise InputError(*(f"{source}: {key} is a setting of format 2. {SET_FORMAT_2}" for key in keys))
+    required = {"choice": {}} if "choice" in model.model_fields else {}
     try:
-        return Settings.model_validate({"choice": {}, **values})
+        return model.model_validate(required | values)
     except ValidationError as invalid:
-        raise InputError(*(f"{source}: {_explain(error)}" for error in invalid.errors())) from None
+        raise InputError(*(f"{source}: {_explain(error, model)}" for error in invalid.errors())) from None
 
 
 def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from netdesign.report.words import number
+from netdesign.model.words import number
 
 LEFT, RIGHT, TOP, BOTTOM = 70, 460, 12, 200
 

@@ -11,7 +11,8 @@ from matplotlib.lines import Line2D
 from netdesign.arrays import Floats
 from netdesign.errors import InputError
 from netdesign.model.outcome import Outcome
-from netdesign.report.words import money, number
+from netdesign.model.words import number
+from netdesign.report.words import money
 
 COLOUR_LABELS = {"delay": "Delay, minutes", "load_factor": "Flow over capacity"}
 RAMP = LinearSegmentedColormap.from_list("delay", ["#2b7bba", "#3fa796", "#e3b505", "#e8702a", "#b5172f"])
@@ -27,9 +28,9 @@ def _to_the_right(line: Floats, distance: float) -> Floats:
 def plan_figure(outcome: Outcome, colour: str) -> Figure:
     if colour not in COLOUR_LABELS:
         raise InputError(f"colour is {colour!r}. It must be one of {', '.join(COLOUR_LABELS)}.")
-    drawing, summary = outcome.scenario._drawing, outcome.summary
-    links = outcome.links[[line is not None for line in outcome.lines]]
-    lines = [np.array(line) for line in outcome.lines if line]
+    drawing, summary = outcome.drawing, outcome.summary
+    links = outcome.tables["plan"][[line is not None for line in outcome.shapes]]
+    lines = [np.array(line) for line in outcome.shapes if line]
     points = np.concatenate(lines)
     squeeze = np.array([np.cos(np.radians(points[:, 1].mean())) if drawing.geographic else 1.0, 1.0])
     per_point = np.ptp(points * squeeze, axis=0).max() / MAP_POINTS

@@ -13,6 +13,7 @@ import pandas as pd
 from netdesign.io.exports import flattened
 from netdesign.model.drawing import Drawing
 from netdesign.model.outcome import Outcome
+from netdesign.model.words import number, percent
 from netdesign.report import words
 from netdesign.report.charts import line_chart
 
@@ -32,7 +33,7 @@ def _environment() -> jinja2.Environment:
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters |= {"number": words.number, "percent": words.percent}
+    environment.filters |= {"number": number, "percent": percent}
     environment.globals |= {"leaflet": _leaflet, "money": words.money}
     return environment
 
@@ -67,21 +68,11 @@ def map_data(
     }
 
 
-def _zones(outcome: Outcome) -> pd.DataFrame:
-    pairs = outcome.pairs.assign(minutes=lambda table: table["riders"] * table["travel_time"])
-    zones = pairs.groupby("o_zone_id", sort=False)[["volume", "riders", "minutes"]].sum()
-    names = [outcome.scenario._drawing.zone_names.get(zone, zone) for zone in zones.index]
-    zones = zones.assign(
-        zone=names, share=zones["riders"] / zones["volume"], minutes=zones["minutes"] / zones["riders"]
-    )
-    return zones.sort_values(["share", "volume"], ascending=[False, True])
-
-
 def _answer(outcome: Outcome) -> dict[str, Any]:
     return {
         "summary": outcome.summary,
-        "headline": words.headline(outcome),
-        "accounts": words.accounts(outcome.summary),
+        "headline": " ".join(outcome.headline),
+        "accounts": words.accounts(outcome),
     }
 
 
@@ -90,19 +81,24 @@ def notebook_summary(outcome: Outcome) -> str:
 
 
 def result_page(outcome: Outcome) -> str:
-    summary, zones = outcome.summary, _zones(outcome).to_dict("records")
+    summary, zones = (
+        outcome.summary,
+        outcome.zones.assign(zone=outcome.zones["zone_id"], volume=outcome.zones["trips"]).to_dict("records"),
+    )
     history = [(point["seconds"], point["utility"]) for point in summary["history"]]
     history = history[1:] if len(history) > 3 else history  # doing nothing would flatten the rest
     shown = min(ZONES_SHOWN, (len(zones) + 1) // 2)
-    columns = ["capacity", "added_capacity", "flow", "load_factor", "delay", "cost"]
+    columns = [
+        c for c in ("capacity", "added_capacity", "flow", "load_factor", "delay", "cost") if c in outcome.tables["plan"]
+    ]
     return render(
         "result.html",
         **_answer(outcome),
-        data=map_data(outcome.scenario._drawing, outcome.links, outcome.lines, columns),
+        data=map_data(outcome.drawing, outcome.tables["plan"], outcome.shapes, columns),
         best=zones[:shown],
         worst=zones[shown:][::-1][:shown],
         trips=words.trip_fates(summary),
         ending=words.ENDINGS[summary["status"]],
         progress=history and line_chart({"": history}, "Seconds", "Best utility so far"),
-        settings=flattened(outcome.scenario._settings.model_dump(exclude_defaults=True, exclude={"assumptions"})),
+        settings=flattened(outcome.settings.model_dump(exclude_defaults=True, exclude={"assumptions"})),
     )

@@ -1,18 +1,31 @@
 """Sharing out a run's effort.
 
-Under a time limit, seconds are the clock's. Without one they are modelled from the scenario's size, so the
-work done, and the plan found, do not depend on the machine or on the number of threads.
+Three measures of time are kept apart by name:
+
+- *seconds* are real.
+- *work* is modelled seconds: what a step takes on a reference core, worked out from the scenario's size.
+- a *span* is an amount on the run's own clock. Under a time limit that clock reads seconds. Without one it
+  counts work, so that the plan found does not depend on the machine or on the number of threads.
 """
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
-Outcome = TypeVar("Outcome")
+Answer = TypeVar("Answer")
+Watch = Callable[[float], bool]
+"""Told the work just done; answers whether to go on."""
+
 MODELLED_CORES = 2
+BATCH_SPAN = 0.05  # compiled loops ignore the clock and Ctrl-C, so they come back this often
+LEAST_BATCHES = 8  # in a stint, so that a schedule follows the clock
+PRIOR_WORK = 0.005  # the machine counts as the reference one until more than this has been timed
+GRACE_SECONDS = 2.0  # after Ctrl-C, so that the plan to be saved is still scored
+REPORT_SECONDS = 0.1
+CUT_SHORT = 0.3  # of the usual work; with less, plans are noticeably worse
 
 
 @dataclass(frozen=True)
@@ -24,68 +37,116 @@ class Progress:
     utility: float | None  # of the best plan so far
 
 
-class Stint:
-    """The effort given to one task on one thread."""
+class RealClock:
+    def __init__(self) -> None:
+        self._started = time.perf_counter()
 
-    def __init__(self, effort: "Effort", seconds: float) -> None:
-        self.effort, self.seconds = effort, max(seconds, 1e-9)
-        self._started, self._spent = time.perf_counter(), 0.0
+    def read(self) -> float:
+        return time.perf_counter() - self._started
+
+    def charge(self, span: float) -> None:
+        """Real time passes by itself."""
+
+
+class ModelledClock:
+    def __init__(self) -> None:
+        self._charged = 0.0
+
+    def read(self) -> float:
+        return self._charged
+
+    def charge(self, span: float) -> None:
+        self._charged += span
+
+
+class Stint:
+    """The span given to one task on one thread."""
+
+    def __init__(self, effort: "Effort", span: float) -> None:
+        self.effort, self.span = effort, max(span, 1e-9)
+        self._clock = RealClock() if effort.timed else ModelledClock()
+        self._last_spent = time.perf_counter()
 
     @property
     def fraction(self) -> float:
-        used = time.perf_counter() - self._started if self.effort.timed else self._spent
-        return 1.0 if self.effort.interrupted else min(used / self.seconds, 1.0)
+        return 1.0 if self.effort.interrupted else min(self._clock.read() / self.span, 1.0)
 
-    def spend(self, modelled_seconds: float) -> bool:
-        """Count work that was just done. Returns whether there is effort left."""
-        self._spent += modelled_seconds
-        self.effort.report(modelled_seconds)
+    def spend(self, work: float) -> bool:
+        """Count work that was just done. Returns whether there is any span left."""
+        self._clock.charge(work)
+        earlier, self._last_spent = self._last_spent, time.perf_counter()
+        self.effort.report(work, self._last_spent - earlier)
         return self.fraction < 1.0
 
     def part(self, share: float) -> "Stint":
         """Hand a share of what is left to one piece of the task."""
-        seconds = share * self.seconds * (1.0 - self.fraction)
-        self._spent += seconds
-        return Stint(self.effort, seconds)
+        span = share * self.span * (1.0 - self.fraction)
+        self._clock.charge(span)
+        self._last_spent = math.inf  # the part times its own work
+        return Stint(self.effort, span)
 
-    def next_batch(self, step_seconds: float) -> tuple[int, float, float]:
+    def next_batch(self, step_work: float) -> tuple[int, float, float]:
         """How many steps to run before looking at the clock again, and the fractions that they span."""
-        start, length = self.fraction, min(0.05, self.seconds / 8)
-        steps = max(1, math.ceil(min(length, self.seconds * (1.0 - start)) / step_seconds))
-        return steps, start, min(start + steps * step_seconds / self.seconds, 1.0)
+        start, step = self.fraction, self.effort.span_of(step_work)
+        steps = max(1, math.ceil(min(BATCH_SPAN, self.span / LEAST_BATCHES, self.span * (1.0 - start)) / step))
+        return steps, start, min(start + steps * step / self.span, 1.0)
 
 
 class Effort:
+    """A run's clock, threads and progress."""
+
     def __init__(self, time_limit: float | None, threads: int, progress: Callable[[Progress], None] | None) -> None:
         self.time_limit, self.timed, self.threads = time_limit, time_limit is not None, threads
         self.interrupted, self.stage = False, "preparing"
         self.history: list[tuple[float, float]] = []  # seconds, and the best utility by then
-        self._progress, self._started, self._reported = progress, time.perf_counter(), 0.0
-        self._search_seconds, self._handed_out, self._worked = 0.0, 0.0, 0.0
+        self._real = RealClock()
+        self._clock = self._real if self.timed else ModelledClock()
+        self._progress, self._reported = progress, 0.0
+        self._search_span, self._usual_work, self._work = 0.0, 0.0, 0.0
+        self._timed_work = self._timed_seconds = PRIOR_WORK
 
     @property
     def elapsed(self) -> float:
-        return time.perf_counter() - self._started
+        """Seconds since the run began."""
+        return self._real.read()
+
+    @property
+    def seconds_left(self) -> float:
+        return math.inf if self.time_limit is None else self.time_limit - self.elapsed
 
     @property
     def cores(self) -> int:
+        """How many tasks to run side by side."""
         return self.threads if self.timed else MODELLED_CORES
 
     @property
     def remaining(self) -> float:
-        """The seconds left for searching."""
-        used = self.elapsed if self.timed else self._handed_out
-        return 0.0 if self.interrupted else max(self._search_seconds - used, 0.0)
+        """The span left for searching."""
+        return 0.0 if self.interrupted else max(self._search_span - self._clock.read(), 0.0)
 
-    def plan(self, usual_seconds: float, reserve: float) -> None:
-        """Search for `usual_seconds` of modelled work, or until `reserve` seconds before the time limit."""
-        self._search_seconds = usual_seconds if self.time_limit is None else self.time_limit - reserve
+    @property
+    def cut_short(self) -> bool:
+        """Whether Ctrl-C or the time limit left the search far less than its usual work."""
+        return self.interrupted or (self.timed and self._work < CUT_SHORT * MODELLED_CORES * self._usual_work)
 
-    def run(self, tasks: Sequence[Callable[[Stint], Outcome]], seconds: float) -> list[Outcome]:
-        """Run the tasks side by side, so that together they take `seconds`."""
-        seconds = min(seconds, self.remaining)
-        self._handed_out += seconds
-        each = seconds / math.ceil(len(tasks) / self.cores)
+    def span_of(self, work: float) -> float:
+        """What this much work takes on the run's clock, at the pace measured so far."""
+        return work * self._timed_seconds / self._timed_work if self.timed else work
+
+    def plan(self, usual_work: float, reserve_seconds: float) -> None:
+        """Search for `usual_work` on each modelled core, or until `reserve_seconds` before the time limit."""
+        self._usual_work = usual_work
+        self._search_span = usual_work if self.time_limit is None else self.time_limit - reserve_seconds
+
+    def finish(self) -> None:
+        """The search has nothing left to try, so it was not cut short."""
+        self._search_span = self._usual_work = 0.0
+
+    def run(self, tasks: Sequence[Callable[[Stint], Answer]], span: float) -> list[Answer]:
+        """Run the tasks side by side, so that together they take `span`."""
+        span = min(span, self.remaining)
+        self._clock.charge(span)
+        each = span / math.ceil(len(tasks) / self.cores)
         with ThreadPoolExecutor(self.threads) as pool:
             try:
                 return list(pool.map(lambda task: task(Stint(self, each)), tasks))
@@ -93,31 +154,45 @@ class Effort:
                 self.interrupted = True  # or leaving the pool would wait for the other tasks
                 raise
 
-    def allowance(self, modelled_seconds: float, share: float = 1.0) -> Callable[[float], bool]:
-        """A watch for scoring outside the search. It allows that much work, and a share of the time left.
+    def waves(self, span: float, count: int) -> Iterator[float]:
+        """The span of each of `count` waves of tasks that share `span`. The first wave always runs."""
+        end = max(self.remaining - span, 0.0)
+        for wave in range(count):
+            if wave and self.remaining <= end:
+                return
+            yield (self.remaining - end) / (count - wave)
 
-        After Ctrl-C it allows two more seconds, so that the plan to be saved is still scored.
-        """
-        left = modelled_seconds
-        end = math.inf if self.time_limit is None else self.elapsed + share * (self.time_limit - self.elapsed)
+    def allowance(self, work: float, share: float = 1.0) -> Watch:
+        """A watch for scoring outside the search. It allows that much work, and a share of the seconds left."""
+        end, last = self.elapsed + share * self.seconds_left, self.elapsed
 
-        def watch(seconds: float) -> bool:
-            nonlocal left, end
-            left -= seconds
-            self.report(seconds)
+        def watch(done: float) -> bool:
+            nonlocal work, end, last
+            work, taken, last = work - done, self.elapsed - last, self.elapsed
+            self.report(done)
             if self.interrupted:
-                end = min(end, self.elapsed + 2.0)
-            return left > 0 and self.elapsed + 3 * seconds < end
+                end = min(end, last + GRACE_SECONDS)
+            return work > 0 and last + 2 * taken < end
 
         return watch
 
     def found(self, utility: float) -> None:
+        """Note the utility of a plan within the limits."""
         if not self.history or utility > self.history[-1][1]:
             self.history.append((self.elapsed, utility))
 
-    def report(self, modelled_seconds: float) -> None:
-        self._worked += modelled_seconds / MODELLED_CORES
-        if self._progress and self.elapsed > self._reported + 0.1:
+    def settle_on(self, utility: float) -> None:
+        """End the history with the chosen plan's certified utility, which estimates may have passed."""
+        self.history = [(seconds, estimate) for seconds, estimate in self.history if estimate < utility]
+        self.found(utility)
+
+    def report(self, work: float, seconds: float = -1.0) -> None:
+        """Count work. With the `seconds` that it took, it also sets the machine's pace."""
+        self._work += work
+        if seconds >= 0:
+            self._timed_work, self._timed_seconds = self._timed_work + work, self._timed_seconds + seconds
+        if self._progress and self.elapsed > self._reported + REPORT_SECONDS:
             self._reported = self.elapsed
-            done = self.elapsed / self.time_limit if self.time_limit else self._worked / (self._search_seconds or 1)
+            planned = MODELLED_CORES * self._usual_work or 1.0
+            done = self.elapsed / self.time_limit if self.time_limit else self._work / planned
             self._progress(Progress(self.stage, min(done, 0.99), self.history[-1][1] if self.history else None))

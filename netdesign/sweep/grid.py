@@ -10,9 +10,10 @@ from typing import Any
 
 import pandas as pd
 
+from netdesign.api.kinds import parse_settings
+from netdesign.api.scenario import Scenario, study_of
 from netdesign.errors import InputError
-from netdesign.model.scenario import Scenario
-from netdesign.model.settings import parse_settings, with_changes
+from netdesign.model.settings import with_changes
 
 MAX_RUNS = 10_000
 Point = dict[str, Any]
@@ -54,14 +55,14 @@ def grid_points(scenario: Scenario, options: Sequence[str]) -> list[Point]:
 
 
 def grid_warnings(scenario: Scenario, points: Sequence[Point]) -> list[str]:
-    found, settings = [], scenario._settings
+    found, settings = [], scenario.settings.get("choice", {})
     varies_fares = any(key == "factors.fare" or key.startswith("defaults.fare") for key in points[0])
-    if varies_fares and any(not p.get("choice.fare_sensitivity", settings.choice.fare_sensitivity) for p in points):
+    if varies_fares and any(not p.get("choice.fare_sensitivity", settings.get("fare_sensitivity")) for p in points):
         found.append(
             "Fares are varied, but choice.fare_sensitivity is 0: riders ignore the fare, so higher always earns more."
         )
     filled = {"fare": "fare", "alt_time": "alt_time", "capacity_cost": "capacity_cost", "speed": "travel_time"}
-    tables = scenario._tables
+    tables = study_of(scenario).tables
     for key, (start, column) in itertools.product(points[0], filled.items()):
         table = tables.demand if column in tables.demand else tables.links
         if key.startswith(f"defaults.{start}") and table[column].notna().all():
@@ -72,7 +73,7 @@ def grid_warnings(scenario: Scenario, points: Sequence[Point]) -> list[str]:
 def fingerprint(scenario: Scenario, options: Mapping[str, Any]) -> str:
     """It changes whenever a finished run would no longer be the answer."""
     digest = hashlib.sha256(json.dumps([scenario.settings, options], sort_keys=True).encode())
-    for table in (scenario._tables.nodes, scenario._tables.links, scenario._tables.demand):
+    for table in (study_of(scenario).tables.nodes, study_of(scenario).tables.links, study_of(scenario).tables.demand):
         digest.update(pd.util.hash_pandas_object(table.astype(str), index=False).to_numpy().tobytes())
     return digest.hexdigest()[:16]
 

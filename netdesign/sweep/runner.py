@@ -8,18 +8,19 @@ from typing import Any
 
 import pandas as pd
 
-from netdesign.api.guards import available_threads, require_options
+from netdesign.api.checking import check
+from netdesign.api.guards import require_options
 from netdesign.api.result import RESULT_FILES
+from netdesign.api.scenario import Scenario, study_of
 from netdesign.errors import InputError
 from netdesign.io.atomic import replacing, require_writable
 from netdesign.io.results import read_summary
 from netdesign.io.tables import write_csv
-from netdesign.model.diagnostics import warnings_about
-from netdesign.model.scenario import Scenario
 from netdesign.report.charts import line_chart
 from netdesign.report.pages import render
+from netdesign.search.machine import available_threads
 from netdesign.sweep.grid import Point, fingerprint, folder_name, grid_points, grid_warnings, shown
-from netdesign.sweep.workers import STATE, Task, in_processes, on_cluster
+from netdesign.sweep.workers import Task, in_processes, on_cluster
 
 FIGURES = ("utility", "revenue", "cost", "riders")
 STAMP = "inputs.txt"
@@ -43,11 +44,11 @@ class Sweep:
         if (self.out / "summary.json").exists() or (self.out / "comparison.json").exists():
             raise InputError(f"{self.out}: it holds a result, whose report would be lost. Name another folder.")
         self.points = grid_points(self.scenario, self.vary)
-        self.warnings = warnings_about(self.scenario) + grid_warnings(self.scenario, self.points)
+        self.warnings = check(self.scenario)["warnings"] + grid_warnings(self.scenario, self.points)
         self.stamp = fingerprint(self.scenario, self.options).encode()
         for position in range(len(self.points)):
             folder = self._folder(position)
-            is_whole = all((folder / name).is_file() for name in ("summary.json", STATE, STAMP))
+            is_whole = all((folder / name).is_file() for name in ("summary.json", STAMP))
             if is_whole and (folder / STAMP).read_bytes() == self.stamp:
                 self.summaries[position] = read_summary(folder)
 
@@ -66,8 +67,8 @@ class Sweep:
                 self.errors[position] = outcome
                 self.summaries.pop(position, None)
             else:
-                with replacing(self._folder(position), (*RESULT_FILES, STATE, STAMP)) as stage:
-                    for name in outcome.keys() & {*RESULT_FILES, STATE}:
+                with replacing(self._folder(position), (*RESULT_FILES, STAMP)) as stage:
+                    for name in outcome.keys() & set(RESULT_FILES):
                         (stage / name).write_bytes(outcome[name])
                     (stage / STAMP).write_bytes(self.stamp)
                 self.summaries[position] = read_summary(self._folder(position))
@@ -82,7 +83,7 @@ class Sweep:
             best = max(tighter, key=lambda other: self.summaries[other]["utility"], default=None)
             own = self.summaries[position]["utility"] if position in self.summaries else -math.inf
             if best is not None and self.summaries[best]["utility"] > own:
-                offer = (self._folder(best) / STATE).read_bytes(), self.summaries[best]
+                offer = {path.name: path.read_bytes() for path in self._folder(best).iterdir()}
                 offers[position] = Task(point, self.options, offer)
         return offers
 
@@ -108,7 +109,7 @@ class Sweep:
                 | {"error": "" if summary else self.errors.get(position, "The sweep stopped before this run.")}
             )
         table = pd.DataFrame(rows, dtype=object).astype(dict.fromkeys(FIGURES, float))
-        return table.assign(demand_source="modelled") if self.scenario._settings.modelled_demand else table
+        return table.assign(demand_source="modelled") if study_of(self.scenario).settings.modelled_demand else table
 
     def _write(self) -> None:
         table, keys = self.table(), list(self.points[0])
@@ -119,7 +120,7 @@ class Sweep:
         with replacing(self.out, ("sweep.csv", "report.html")) as stage:
             write_csv(table, stage / "sweep.csv")
             (stage / "report.html").write_text(
-                render("sweep.html", name=self.scenario._settings.name, **values), "utf-8"
+                render("sweep.html", name=study_of(self.scenario).settings.name, **values), "utf-8"
             )
 
 

@@ -1,6 +1,5 @@
 """Where a sweep's runs happen: in local processes, or on a Dask cluster. Neither needs a shared disk."""
 
-import io
 import multiprocessing
 import os
 import signal
@@ -13,14 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from netdesign.api.runs import adopt, solve
-from netdesign.capacity.plan import Plan, Routes
+from netdesign.api.runs import solve
+from netdesign.api.scenario import Scenario
 from netdesign.errors import InputError
-from netdesign.model.scenario import Scenario
 
-STATE = "state.npz"  # the scored plan, so that a neighbour can take it over exactly
 Files = dict[str, bytes]
 Finished = tuple[int, Files | str]  # a task's position, and its result folder or what went wrong
 
@@ -29,29 +24,18 @@ Finished = tuple[int, Files | str]  # a task's position, and its result folder o
 class Task:
     changes: Mapping[str, Any]
     options: Mapping[str, Any]
-    offer: tuple[bytes, Mapping[str, Any]] | None = None  # another run's state and summary, to adopt
-
-
-def _packed(plan: Plan) -> bytes:
-    file, fields = io.BytesIO(), {name: value for name, value in vars(plan).items() if name != "routes"}
-    np.savez_compressed(file, **fields, **vars(plan.routes))
-    return file.getvalue()
-
-
-def _unpacked(state: bytes) -> Plan:
-    fields: Any = {name: value if value.ndim else float(value) for name, value in np.load(io.BytesIO(state)).items()}
-    routes: Any = {name: fields.pop(name) for name in Routes.__dataclass_fields__}
-    return Plan(routes=Routes(**routes), **fields)
+    offer: Files | None = None  # another run's result, to start from
 
 
 def perform(scenario: Scenario, task: Task) -> Files | str:
     try:
-        varied = scenario.with_settings(task.changes)
-        result = adopt(varied, _unpacked(task.offer[0]), task.offer[1]) if task.offer else solve(varied, **task.options)
-        with tempfile.TemporaryDirectory() as folder:
-            result.save(folder)
-            files = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
-        return files | {STATE: _packed(result._outcome.plan)}
+        with tempfile.TemporaryDirectory() as start, tempfile.TemporaryDirectory() as folder:
+            for name, content in (task.offer or {}).items():
+                Path(start, name).write_bytes(content)
+            solve(scenario.with_settings(task.changes), start=start if task.offer else None, **task.options).save(
+                folder
+            )
+            return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
     except Exception as error:  # one run must not lose the rest
         return str(error) or type(error).__name__
 

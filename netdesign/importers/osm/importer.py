@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import dijkstra
 
+from netdesign.api.kinds import kind_named
+from netdesign.api.scenario import Scenario
 from netdesign.arrays import Floats, Ints
 from netdesign.errors import InputError
 from netdesign.importers.economics import with_placeholders
@@ -23,7 +25,6 @@ from netdesign.importers.zone_files import ZoneOptions, ZoneSource, read_zones
 from netdesign.importers.zones import Zones
 from netdesign.io.demand import read_demand
 from netdesign.model.drawing import LONGITUDE_LATITUDE
-from netdesign.model.scenario import Scenario
 from netdesign.model.schema import DEMAND_COLUMNS, LINK_COLUMNS, NODE_COLUMNS, parse_tables
 from netdesign.model.settings import Files, Reading
 from netdesign.model.table import Table
@@ -124,7 +125,11 @@ def import_osm(
         Table.from_frame(nodes, "nodes", NODE_COLUMNS),
         Table.from_frame(links, "links", LINK_COLUMNS),
     )
-    tables, faults = parse_tables(node_table, link_table, trips, None)
+    tables, faults = parse_tables(
+        {"node": node_table, "link": link_table, "demand": trips},
+        kind_named("capacity").tables,
+        Reading(format_version=2),
+    )
     if faults:
         raise InputError(*faults, *["Without --zones, the demand must name OSM nodes."] * by_node)
     values: dict[str, Any] = {"name": name, "crs": LONGITUDE_LATITUDE, "length_unit": "km", "limits": {"two_way": True}}

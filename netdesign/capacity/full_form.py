@@ -1,21 +1,24 @@
 """The passengers' problem in the paper's own form, timed."""
 
-from netdesign.api.guards import warm_up
 from netdesign.capacity.evaluate import DEFAULT_TOLERANCE, converge
 from netdesign.capacity.matrix_solver import MatrixSolver
 from netdesign.capacity.network import compile_network
 from netdesign.capacity.plan import Plan
-from netdesign.model.scenario import Scenario
+from netdesign.capacity.problem import Problem
+from netdesign.capacity.readiness import warm_up
 from netdesign.search.effort import Effort
 
 SHARE_OF_FREE_FLOW = 0.7  # so that capacities bind
+MOST_WORK = 60.0
 
 
-def score_in_full_form(scenario: Scenario) -> tuple[Plan, float]:
+def score_in_full_form(problem: Problem) -> tuple[Plan, float]:
     """A tight plan scored with a flow for each pair on each link, and the seconds that took."""
     warm_up("blocc", "csr")
-    effort, network = Effort(None, 1, None), compile_network(scenario)
+    effort, network = Effort(None, 1, None), compile_network(problem)
     limits = network.limits
     capacity = limits.on_links(limits.project(SHARE_OF_FREE_FLOW * network.group_peak(network.free_flow.load)))
-    plan = converge(MatrixSolver(network, capacity, "pair"), capacity, effort.allowance(60.0), DEFAULT_TOLERANCE)[0]
+    plan = converge(MatrixSolver(network, capacity, "pair"), capacity, effort.allowance(MOST_WORK), DEFAULT_TOLERANCE)[
+        0
+    ]
     return plan, effort.elapsed

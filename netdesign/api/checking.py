@@ -1,0 +1,32 @@
+"""`check`: a scenario's size, what was assumed, and what would make a plan meaningless."""
+
+from typing import Any
+
+from netdesign.api.scenario import Scenario, study_of
+from netdesign.model.diagnostics import warnings_about
+from netdesign.model.outcome import Findings
+
+
+def scenario_findings(scenario: Scenario) -> Findings:
+    study = study_of(scenario)
+    tables, settings, own = study.tables, study.settings, study.check()
+    sizes = {"nodes": len(tables.nodes), "links": len(tables.links), "pairs": len(study.cases.pairs)}
+    sizes |= {"projects": len(tables.frames["project"]), "cases": len(study.cases.names)}
+    warnings = [*warnings_about(tables, settings, study.cases.pairs), *own.warnings]
+    return Findings({**sizes, **own.sizes}, warnings, [*settings.assumptions, *tables.notes, *own.notes])
+
+
+def check(scenario: Scenario) -> dict[str, Any]:
+    """The scenario's size, with `warnings` about it and `notes` on what was assumed.
+
+    For capacity, `variables` and `constraints` count the paper's form, which has a flow for each pair on each link.
+    """
+    study, found = study_of(scenario), scenario_findings(scenario)
+    return {
+        "name": study.settings.name,
+        "kind": study.settings.kind,
+        **found.sizes,
+        "trips": study.cases.mean(study.cases.pairs["volume"].to_numpy()),
+        "warnings": list(found.warnings),
+        "notes": list(found.notes),
+    }

@@ -1,0 +1,58 @@
+"""A user's plan, from a file, a result or Python, as the tables that its kind reads."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from netdesign.api.result import Result
+from netdesign.arrays import Floats
+from netdesign.errors import InputError
+from netdesign.io.atomic import put_right
+from netdesign.io.tables import read_table
+from netdesign.model.settings import Reading
+from netdesign.model.table import Table
+from netdesign.seam import Kind
+
+PlanSource: TypeAlias = (
+    str | os.PathLike[str] | Result | pd.DataFrame | pd.Series | Mapping[Any, float] | Sequence[float] | Floats
+)
+
+
+def _from_files(path: Path, kind: Kind, encoding: str) -> dict[str, Table]:
+    """A result's folder, or its first table, brings the result's other tables too."""
+    first, folder = next(iter(kind.plan_tables)), path if path.is_dir() else path.parent
+    put_right(folder)
+    paths = {first: folder / f"{first}.csv" if path.is_dir() else path}
+    if paths[first].name == f"{first}.csv" and (folder / "summary.json").is_file():
+        paths |= {name: other for name in kind.plan_tables if (other := folder / f"{name}.csv").is_file()}
+    return {name: read_table(file, kind.plan_tables[name], Reading(encoding=encoding)) for name, file in paths.items()}
+
+
+def _as_frame(given: Any, kind: Kind, ids: Sequence[str]) -> pd.DataFrame:
+    noun = kind.plan_columns[0].removesuffix("_id")
+    if isinstance(given, pd.DataFrame):
+        return given.reset_index() if given.index.name == kind.plan_columns[0] else given
+    if isinstance(given, Mapping | pd.Series):
+        rows = list(given.items())
+    elif len(given) == len(ids):
+        rows = list(zip(ids, given, strict=True))
+    else:
+        raise InputError(f"capacities: there are {len(given):,} values for {len(ids):,} {noun}s. Give one for each.")
+    return pd.DataFrame(rows, [f"{noun} {name}" for name, _ in rows], list(kind.plan_columns), dtype=object)
+
+
+def plan_tables(given: PlanSource, kind: Kind, ids: Sequence[str], encoding: str = "utf-8") -> dict[str, Table]:
+    if isinstance(given, str | os.PathLike):
+        return _from_files(Path(given), kind, encoding)
+    first = next(iter(kind.plan_tables))
+    frames = given.tables if isinstance(given, Result) else {first: _as_frame(given, kind, ids)}
+    if first not in frames:
+        raise InputError(f"The plan is a result of another kind: it has no table of {first}.")
+    return {
+        name: Table.from_frame(frames[name], "the plan", columns)
+        for name, columns in kind.plan_tables.items()
+        if name in frames
+    }

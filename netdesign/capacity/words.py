@@ -1,0 +1,106 @@
+"""What a capacity result says, and what it calls things."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from netdesign.arrays import Floats
+from netdesign.capacity.problem import Problem
+from netdesign.model.accounts import Accounts, gain_sentence
+from netdesign.model.figures import MONEY, TRIPS, cost_phrase, money_figures, riders_sentence
+from netdesign.model.link_words import limits_that_bind, what_is_built
+from netdesign.model.outcome import Figure, Heading, View
+from netdesign.model.settings import Settings
+from netdesign.model.words import counted, money, number, per_period, percent
+from netdesign.model.zones import ZONE_HEADINGS
+
+PLACES = "places per {period}"
+MANY_STRANDED = 0.05  # of the riders
+LOOSELY_PROVED = 1e-3  # of a utility, above which its error is shown beside it
+VIEWS = (
+    View("change", "What is added", width="added_capacity", colour="load_factor"),
+    View("today", "Today", width="capacity_today", colour="delay_today"),
+    View("plan", "The plan", width="capacity", colour="delay"),
+)
+HEADINGS = ZONE_HEADINGS | {
+    "km": Heading("Length", "km"),
+    "capacity_today": Heading("Capacity today", PLACES),
+    "added_capacity": Heading("Added capacity", PLACES),
+    "capacity": Heading("Capacity", PLACES),
+    "flow_today": Heading("Riders today", TRIPS),
+    "flow": Heading("Riders", TRIPS),
+    "load_factor": Heading("Places taken", "%"),
+    "delay_today": Heading("Delay today", "minutes"),
+    "delay": Heading("Delay", "minutes"),
+    "cost": Heading("Cost", MONEY),
+    "capital_cost": Heading("Capital cost", "{money}, once"),
+    "gain": Heading("What it adds", MONEY),
+    "benefit_cost_ratio": Heading("Benefit-cost ratio"),
+}
+MODEL = (
+    "Travellers choose between the network's quickest route, delays included, and a competing mode, by a logit model.",
+    "A full link delays its riders until no more come than it holds. A plan may earn most by leaving some links small, "
+    "so that delays turn away the trips that cost more than they bring. The setting max_delay forbids that.",
+    "Each unit of capacity on a link costs the same, on top of any fixed and capital costs.",
+)
+
+
+def headline(problem: Problem, capacity: Floats, plan: Accounts, today: Accounts) -> list[str]:
+    settings, riders = problem.settings, riders_sentence(problem.settings, plan, today)
+    if not problem.limits.grown(capacity).any():
+        return ["Add no capacity.", riders]
+    built = what_is_built(settings, problem.links, problem.limits, capacity, "Add capacity on")
+    return [f"{built}, for {cost_phrase(settings, plan)}.", riders, gain_sentence(settings, plan, today)]
+
+
+def held_back_by(problem: Problem, rows: pd.DataFrame, capacity: Floats, plan: Accounts) -> list[str]:
+    found = limits_that_bind(problem.settings, problem.limits, capacity, plan)
+    if (most := problem.settings.limits.max_delay) is not None and (at_limit := int((rows["delay"] >= most).sum())):
+        found.append(f"Delays may not pass {number(most)} minutes, and {counted(at_limit, 'link')} reach that limit.")
+    return found
+
+
+def proof(settings: Settings, plan: Accounts, bound: float | None, searched: bool) -> list[str]:
+    found = [
+        "Routes were found for all riders that fit these capacities, and delays under which next to nobody would "
+        f"choose otherwise. They prove that, in this model, the utility is within "
+        f"{money(settings, plan.utility_error)} of {money(settings, plan.utility)} {per_period(settings)}."
+    ]
+    if bound is not None and bound - plan.utility <= 2 * plan.utility_error + 1e-9 * abs(bound):
+        found.append("Every other set of projects within the limits was scored or ruled out: none is better.")
+    elif bound is not None:
+        found.append(f"No plan within the limits is better by more than {money(settings, bound - plan.utility)}.")
+    elif searched:
+        found.append("That does not prove that no better plan exists.")
+    return found
+
+
+def stranded(riders: float, without_route_home: float) -> list[str]:
+    if without_route_home <= MANY_STRANDED * riders:
+        return []
+    return [
+        f"{number(without_route_home)} riders ({percent(without_route_home / riders)}) have no route home. "
+        "A case with reverse = true plans for the trips home too."
+    ]
+
+
+def figures(plan: Accounts, today: Accounts, summary: Mapping[str, Any], before: Mapping[str, Any]) -> list[Figure]:
+    service = {
+        "mode_share": ("Share of trips that ride", "%"),
+        "passenger_minutes": ("Passenger minutes", "minutes per {period}"),
+        "trips_turned_away": ("Trips that delays turn away", TRIPS),
+        "riders_without_route_home": ("Riders with no route home", TRIPS),
+    }
+    found = [Figure("riders", "Riders", TRIPS, plan.riders, today.riders), *money_figures(plan, today)]
+    found += [Figure(key, label, unit, summary[key], before[key]) for key, (label, unit) in service.items()]
+    no_route = summary["trips"]["no_route"], before["trips"]["no_route"]
+    found.append(Figure("trips.no_route", "Trips with no open route", TRIPS, *no_route))
+    label = "Gain over serving everyone" + ("" if summary["serving_everyone"]["within_limits"] else ", limits aside")
+    found.append(Figure("gain_over_serving_everyone", label, MONEY, summary["gain_over_serving_everyone"]))
+    for name, other in (summary["demand_sensitivity"] or {}).items():
+        is_loose = other["utility_error"] > LOOSELY_PROVED * np.abs(other["utility"])
+        label = f"Utility at 10% {name} demand" + (f" (± {number(other['utility_error'])})" if is_loose else "")
+        found.append(Figure(f"demand_sensitivity.{name}.utility", label, MONEY, other["utility"]))
+    return found

@@ -1,0 +1,102 @@
+"""What a kind of design gives to the layers above it, which never ask for the kind.
+
+Data takes one road: files → `Tables` → `Study` → `Found` → `Outcome` → files.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Literal, Protocol, TypeVar
+
+import pandas as pd
+
+from netdesign.model.cases import Cases
+from netdesign.model.drawing import Drawing
+from netdesign.model.outcome import Findings, Outcome
+from netdesign.model.schema import Schema, Tables
+from netdesign.model.settings import Settings
+from netdesign.model.table import Columns, Table
+from netdesign.search.effort import Effort
+
+Method = Literal["auto", "blocc", "prices"]
+Solver = Literal["csr", "routes"]
+Decision = TypeVar("Decision")  # a plan before it is scored, such as capacities or frequencies
+Scored = TypeVar("Scored")  # a plan with the travellers' response
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user asked of a run. A kind refuses in `get_ready` those that it has no use for."""
+
+    searching: bool  # false for `evaluate`
+    method: Method = "auto"
+    gamma: float | None = None
+    solver: Solver | None = None
+    seed: int = 0
+    threads: int = 1
+    time_limit: float | None = None
+    tolerance: float | None = None
+    sensitivity: bool | None = None
+
+
+@dataclass(frozen=True)
+class Found(Generic[Scored]):
+    plan: Scored
+    today: Scored  # doing nothing
+    methods: Sequence[str]  # in the order they ran
+    converged: bool  # the answer had settled, or was proved, before the effort ran out
+    bound: float | None = None  # proved, on any plan's utility
+
+
+class Study(Protocol[Decision, Scored]):
+    """A scenario of one kind, checked and complete. It is cheap to make and can be pickled: solvers come later."""
+
+    @property
+    def tables(self) -> Tables: ...
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def links(self) -> pd.DataFrame:
+        """The link table with its defaults filled in. It may be empty."""
+
+    @property
+    def cases(self) -> Cases: ...
+
+    @property
+    def drawing(self) -> Drawing: ...
+
+    @property
+    def plan_ids(self) -> Sequence[str]:
+        """What a bare list of numbers refers to, in order."""
+
+    def result_tables(self) -> list[str]:
+        """The stems of the CSV files that a result will have, routes aside."""
+
+    def check(self) -> Findings:
+        """The kind's own sizes, notes and warnings."""
+
+    def get_ready(self, options: Options) -> None:
+        """Before any clock starts: refuse a run that cannot be made, and compile its kernels."""
+
+    def read_plan(self, given: Mapping[str, Table]) -> tuple[Decision, list[str]]:
+        """A user's plan, from the kind's `plan_tables`, and warnings about it."""
+
+    def search(self, effort: Effort, options: Options, start: Decision | None) -> Found[Scored]:
+        """The best plan found within the limits. It is no worse than a `start` that obeys them."""
+
+    def score(self, effort: Effort, options: Options, decision: Decision | None) -> Found[Scored]:
+        """A plan as it is, even outside the limits. None is today's."""
+
+    def describe(self, found: Found[Scored], effort: Effort, options: Options) -> Outcome: ...
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Each kind's package has one, as `kind.KIND`."""
+
+    settings: type[Settings]
+    tables: Mapping[str, Schema]  # by the file's stem; all kinds have node, link, demand and project
+    plan_tables: Mapping[str, Columns]  # the result's files that state a plan; a user's one table is the first
+    plan_columns: tuple[str, str]  # of that table: the id, and the value that a mapping or a list gives
+    prepare: Callable[[Tables, Any], Study[Any, Any]]  # from the tables, and settings of the class above
