@@ -1,5 +1,6 @@
 """The `import osm` command."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -7,36 +8,53 @@ from typer import Argument, Option
 
 import netdesign
 from netdesign.cli.console import Out, Overwrite
-from netdesign.cli.scenarios import Encoding, hand_over
+from netdesign.cli.scenarios import Column, Encoding, Lookup, Matrix, hand_over
+
+
+class Kind(StrEnum):
+    capacity = "capacity"
+    lines = "lines"
+    roads = "roads"
 
 
 def osm(
     out: Out,
-    file: Annotated[Path | None, Argument(metavar="[FILE]", help=".osm, .osm.gz, .osm.bz2, .pbf or .graphml.")] = None,
+    file: Annotated[
+        Path | None, Argument(metavar="[FILE]", help=".osm, .osm.gz, .osm.bz2, .pbf, .json or .graphml.")
+    ] = None,
     place: Annotated[str | None, Option(metavar="NAME", help='Download this place, such as "Seville, Spain".')] = None,
     bbox: Annotated[str | None, Option(metavar="W,S,E,N", help="Download this box, in degrees.")] = None,
+    kind: Annotated[Kind, Option(help="Plan transit's capacity, new bus lines, or wider roads.")] = Kind.capacity,
     stations: Annotated[int | None, Option(metavar="N", help="Place N stations, and corridors between them.")] = None,
     zones: Annotated[
-        Path | None, Option(metavar="FILE", help="Points or polygons: CSV, xlsx, GeoJSON, GeoPackage or shapefile.")
+        Path | None,
+        Option(metavar="FILE", help="Points or polygons: CSV, xlsx, GeoJSON, GeoPackage, shapefile or zip."),
     ] = None,
     zones_crs: Annotated[str | None, Option(metavar="CRS", help="Of the zones, if their file does not say.")] = None,
+    zones_layer: Annotated[str | None, Option(metavar="NAME", help="The zones' layer, in a file of several.")] = None,
+    max_zones: Annotated[int | None, Option(metavar="N", help="Merge the zones down to this many.")] = None,
     demand: Annotated[
         Path | None,
         Option(metavar="FILE", help="A long table, a square matrix or OMX. Without it, demand is modelled."),
     ] = None,
-    matrix: Annotated[str | None, Option(metavar="NAME", help="Which matrix of an OMX file.")] = None,
-    lookup: Annotated[str | None, Option(metavar="NAME", help="Which zone lookup of an OMX file.")] = None,
+    matrix: Matrix = None,
+    lookup: Lookup = None,
+    column: Column = None,
     ways: Annotated[
         str, Option(metavar="KINDS", help="Any of roads, main-roads, rail and tram, with commas.")
     ] = "roads",
+    speed: Annotated[
+        float | None,
+        Option(metavar="KM/H", help="Transit's mean speed with stops. With stations or zones it is 20, or 40 by rail."),
+    ] = None,
     encoding: Encoding = "utf-8",
     overpass_url: Annotated[str | None, Option(metavar="URL", help="Another Overpass server.")] = None,
     nominatim_url: Annotated[str | None, Option(metavar="URL", help="Another Nominatim server.")] = None,
+    timeout: Annotated[float | None, Option(metavar="S", min=0.1, help="How long a server may be silent: 45.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Make a scenario from OpenStreetMap: a file, a place or a box."""
-    import osmnx
-
+    from netdesign.importers.osm.importer import TIMEOUT_SECONDS
     from netdesign.io.folder import require_no_scenario
 
     require_no_scenario(out, overwrite)
@@ -46,8 +64,11 @@ def osm(
         raise netdesign.InputError(
             f"--bbox {bbox}: write west,south,east,north, such as -6.03,37.33,-5.91,37.44."
         ) from None
-    osmnx.settings.overpass_url = overpass_url or osmnx.settings.overpass_url
-    osmnx.settings.nominatim_url = nominatim_url or osmnx.settings.nominatim_url
+    if overpass_url or nominatim_url:
+        from osmnx import settings
+
+        settings.overpass_url = overpass_url or settings.overpass_url
+        settings.nominatim_url = nominatim_url or settings.nominatim_url
     scenario = netdesign.import_osm(
         file,
         place=place,
@@ -60,6 +81,12 @@ def osm(
         matrix=matrix,
         lookup=lookup,
         encoding=encoding,
+        kind=kind.value,
+        zones_layer=zones_layer,
+        max_zones=max_zones,
+        columns=column or (),
+        speed=speed,
+        timeout=timeout or TIMEOUT_SECONDS,
     )
     netdesign.save(scenario, out, overwrite=overwrite)
     hand_over(scenario, out)

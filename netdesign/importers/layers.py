@@ -9,7 +9,8 @@ import pyogrio
 import shapely
 
 from netdesign.errors import InputError, some_of
-from netdesign.io.tables import require_size
+from netdesign.io.text import require_size
+from netdesign.model.columns import Usage
 
 GIS_SUFFIXES = (".shp", ".gpkg", ".geojson", ".kml", ".fgb", ".gdb", ".tab", ".mif")
 
@@ -34,6 +35,11 @@ def _datasets(path: Path) -> dict[str, str]:
     found = {str(part) for member in members for part in (member, member.parent) if part.suffix.lower() in GIS_SUFFIXES}
     found = found or {str(member) for member in members if member.suffix.lower() == ".json"}
     return {name: f"/vsizip/{{{path.absolute()}}}/{name}" for name in sorted(found)}
+
+
+def holds_no_layers(path: Path) -> bool:
+    """Whether it is an archive of something else, such as a table."""
+    return path.suffix.lower() == ".zip" and zipfile.is_zipfile(path) and not _datasets(path)
 
 
 def _layers(path: Path) -> list[_Layer]:
@@ -67,8 +73,8 @@ def _choose(path: Path, layers: list[_Layer], wanted: str | None) -> _Layer:
     raise InputError(f"{path}: it has no layer {lacking}. It has: {some_of([one.label for one in layers]) or 'none'}.")
 
 
-def read_zone_layer(path: Path, wanted: str | None) -> tuple[geopandas.GeoDataFrame, list[str]]:
-    """The layer that is named, or the only one that can be the zones; and notes on the choice."""
+def read_zone_layer(path: Path, wanted: str | None) -> tuple[geopandas.GeoDataFrame, Usage]:
+    """The layer that is named, or the only one that can be the zones."""
     if not (path.is_dir() and path.suffix.lower() == ".gdb"):
         require_size(path)
     try:
@@ -79,6 +85,5 @@ def read_zone_layer(path: Path, wanted: str | None) -> tuple[geopandas.GeoDataFr
         raise InputError(
             f"{path}: it is not CSV, xlsx, GeoJSON, a GeoPackage or a whole shapefile, or is damaged."
         ) from None
-    others = [other.label for other in layers if other != layer]
-    note = f"{path.name}: took the layer {layer.label}." + f" Layers not used: {some_of(others)}." * bool(others)
-    return frame.rename(index=lambda number: f"feature {number + 1}"), [note]
+    usage = Usage(path.name, {"zones": layer.label}, [other.label for other in layers if other != layer], "layers")
+    return frame.rename(index=lambda number: f"feature {number + 1}"), usage

@@ -14,6 +14,7 @@ from netdesign.model.drawing import node_points, on_sphere
 from netdesign.model.table import Table, texts
 
 FARTHEST_KM = 10.0
+ENDS = ("o_zone_id", "d_zone_id")
 SIZES = ["population", "jobs"]
 
 
@@ -47,8 +48,11 @@ class Zones:
             return np.asarray(self.table[self.sizes].sum(axis=1).to_numpy(float))
         if trips is None:
             return np.ones(len(self))
-        volume = pd.Series(replace(trips, faults=[], notes=[]).numbers("volume")).clip(0, np.finfo("f").max)
-        ends = [volume.groupby(self.relabel(trips).text(end)).sum() for end in ("o_zone_id", "d_zone_id")]
+        trips = self.relabel(trips)
+        volume = pd.Series(trips.numbers("volume"))
+        if trips.faults:
+            raise InputError(*trips.faults)
+        ends = [volume.groupby(trips.text(end)).sum() for end in ENDS]
         return np.asarray(sum(end.reindex(self.ids, fill_value=0.0) for end in ends))
 
     def merged(self, most: int | None, trips: Table | None = None) -> "Zones":
@@ -72,14 +76,15 @@ class Zones:
         merged_into = {given: now[zone] for given, zone in self.merged_into.items()} or now
         return Zones(table, self.source, (*self.notes, note), merged_into)
 
-    def relabel(self, trips: Table) -> Table:
+    def relabel(self, trips: Table, advice: str = "") -> Table:
         """Demand between the user's zones as demand between these. Its rows and other columns are kept."""
-        ends = {
-            end: texts(self.merged_into.get(zone, zone) for zone in trips.text(end))
-            for end in ("o_zone_id", "d_zone_id")
-            if end in trips.cells
-        }
-        return replace(trips, cells=trips.cells | ends)
+        trips = replace(trips, faults=list(trips.faults), notes=list(trips.notes))
+        now = self.merged_into or dict(zip(self.ids, self.ids, strict=True))
+        problem = f"{{}} is not a zone. {advice or f'Correct it, or add it to {self.source}.'}"
+        ends = {end: trips.references(end, now, problem) for end in ENDS if end in trips.cells}
+        if trips.faults:
+            raise InputError(*trips.faults)
+        return replace(trips, cells=trips.cells | {end: texts(map(now.get, zones)) for end, zones in ends.items()})
 
     def nearest(self, places: Floats, what: str, farthest_km: float = FARTHEST_KM) -> tuple[Ints, Floats]:
         """Each zone's nearest of `places`, and the kilometres to it. `what` names them if a zone is too far."""

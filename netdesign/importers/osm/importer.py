@@ -1,59 +1,118 @@
 """`import_osm`: streets, zones and demand put together."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
-import networkx as nx
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import dijkstra
 
-from netdesign.api.kinds import kind_named
 from netdesign.api.scenario import Scenario
-from netdesign.arrays import Floats, Ints
 from netdesign.errors import InputError
-from netdesign.importers.economics import with_placeholders
-from netdesign.importers.gravity import modelled_demand, require_few_pairs
-from netdesign.importers.osm.sources import download, graph_from_file
-from netdesign.importers.osm.stations import catchment_km, corridors, place_stations, station_names
-from netdesign.importers.osm.streets import Streets, streets_of
-from netdesign.importers.osm.ways import WAY_KINDS
-from netdesign.importers.osm.zones import WALK_KMH, with_zones
-from netdesign.importers.zone_files import ZoneOptions, ZoneSource, read_zones
-from netdesign.importers.zones import Zones
+from netdesign.importers.osm import roads, transit
+from netdesign.importers.osm.chains import Piece, chains
+from netdesign.importers.osm.files import read_extract
+from netdesign.importers.osm.layout import Layout, at_nodes, between_stations, on_streets, serving
+from netdesign.importers.osm.stations import place_stations
+from netdesign.importers.osm.streets import Streets, streets_of, without_loops
+from netdesign.importers.osm.ways import BUS, CAR, WAY_KINDS, Rules
+from netdesign.importers.zone_files import ZONE_COLUMNS, ZoneOptions, ZoneSource, read_zones
+from netdesign.importers.zones import ENDS, Zones
 from netdesign.io.demand import read_demand
+from netdesign.model.cells import without_point_zero
+from netdesign.model.columns import parse_column_options
 from netdesign.model.drawing import LONGITUDE_LATITUDE
-from netdesign.model.schema import DEMAND_COLUMNS, LINK_COLUMNS, NODE_COLUMNS, parse_tables
-from netdesign.model.settings import Files, Reading
+from netdesign.model.schema import DEMAND_COLUMNS
+from netdesign.model.settings import FORMAT_VERSION, Files, Reading
 from netdesign.model.table import Table
 
+if TYPE_CHECKING:
+    import networkx as nx
+
+ATTRIBUTION = "Map data © OpenStreetMap contributors, under the ODbL: https://www.openstreetmap.org/copyright"
+KINDS = {"capacity": transit.as_capacity, "lines": transit.as_lines, "roads": roads.as_roads}
 USUAL_ZONES = 30
-RESIDENTS_PER_STREET_KM = 250
+USUAL_ROAD_ZONES = 100  # more, as each loads all its cars onto a few junctions
+ZONES_AROUND_STATIONS = 200  # finer zones add pairs, but little that the stations can tell apart
+TIMEOUT_SECONDS = 45.0  # with connecting and one more try, a failed download is known within a minute
+
+Source: TypeAlias = "str | os.PathLike[str] | nx.MultiDiGraph"
 
 
-def _minutes_between(streets: Streets, nodes: Ints) -> Floats:
-    return np.array([dijkstra(streets.minutes, indices=node)[nodes] for node in nodes])
+def _read_runs(source: Source, rules: Rules, keep: set[str], notes: list[str]) -> list[list[Piece]]:
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    if path and ".graphml" not in path.name.lower():
+        return chains(read_extract(path, rules).pieces(notes), keep)
+    from netdesign.importers.osm.graphs import graph_pieces, read_graphml
+
+    graph: nx.MultiDiGraph = read_graphml(path) if path else source
+    pieces = graph_pieces(graph, rules, str(path or "the graph"), notes)
+    return [[piece] for piece in pieces] if graph.graph.get("simplified") else chains(pieces, keep)
 
 
-def _at_stations(streets: Streets, count: int) -> tuple[pd.DataFrame, Ints]:
-    access = place_stations(streets, count)
-    zones = pd.DataFrame(
-        {"zone_id": [str(number + 1) for number in range(count)], "name": station_names(streets, access)}
-    )
-    return zones.assign(x_coord=streets.points[access, 0], y_coord=streets.points[access, 1]), access
+def _lay_out(
+    streets: Streets,
+    kind: str,
+    stations: int | None,
+    zones: Zones | None,
+    max_zones: int | None,
+    trips: Table | None,
+    notes: list[str],
+) -> Layout:
+    if zones is not None:
+        zones.nearest(streets.points[streets.stops], "the streets")  # before merging can hide a misplaced one
+        if stations is not None and max_zones is None and len(zones) > max(ZONES_AROUND_STATIONS, stations):
+            max_zones = max(ZONES_AROUND_STATIONS, stations)
+            notes.append(f"With stations, at most {max_zones:,} zones are kept, unless --max-zones says otherwise.")
+        merged = zones.merged(max_zones, trips)
+        notes += merged.notes
+        if stations is None:
+            return on_streets(streets, merged)
+        return serving(between_stations(streets, stations, notes, zones, zones.weights(trips)), merged)
+    if stations is not None:
+        return between_stations(streets, stations, notes)
+    if trips is not None:
+        return at_nodes(streets, np.flatnonzero(streets.nodes["node_id"].isin(_named_nodes(trips))))
+    count = min(max_zones or (USUAL_ROAD_ZONES if kind == "roads" else USUAL_ZONES), len(streets.stops))
+    notes.append(f"Placed {count:,} zones where junctions are dense.")
+    return replace(at_nodes(streets, place_stations(streets, count)), has_centroids=kind == "roads")
 
 
-def _modelled(streets: Streets, places: pd.DataFrame, access: Ints) -> Table:
-    require_few_pairs(zones := Zones(places))
-    guess = RESIDENTS_PER_STREET_KM * catchment_km(streets, zones.points)
-    basis = f"street density, at {RESIDENTS_PER_STREET_KM} residents per km of street"
-    return modelled_demand(zones, _minutes_between(streets, access), guess, basis)
+def _named_nodes(trips: Table | None) -> set[str]:
+    return set() if trips is None else {without_point_zero(node) for end in ENDS for node in set(trips.text(end))}
+
+
+def _cases(layout: Layout, trips: Table, kind: str, notes: list[str]) -> dict[str, dict[str, object]]:
+    """Streets are not the same in both directions, so a plan for the way out alone would strand people."""
+    if periods := [period for period in pd.unique(trips.text("period")) if period]:
+        notes.append(f"Made a case of equal weight for each period of the demand: {', '.join(periods)}.")
+        return {period.replace(".", "_"): {"period": period} for period in periods}
+    if kind == "lines":  # new lines run out and back
+        return {}
+    if kind == "roads" and not np.isfinite(layout.network.minutes_between(np.unique(layout.access))).all():
+        notes.append("There is no case for the trips home, as some zones have no road back.")
+        return {}
+    notes.append("The plan serves two cases of equal weight: the trips out, and the same trips home.")
+    return {"out": {"weight": 0.5}, "home": {"weight": 0.5, "reverse": True}}
+
+
+def _check_options(kind: str, ways: Sequence[str], stations: int | None, speed: float | None) -> None:
+    if kind not in KINDS:
+        raise InputError(f"kind is {kind!r}. Choose from {', '.join(KINDS)}.")
+    if not ways or set(ways) - WAY_KINDS.keys():
+        raise InputError(f"ways is {','.join(ways)}. Choose from {', '.join(WAY_KINDS)}.")
+    if speed is not None and not speed > 0:
+        raise InputError(f"speed is {speed:g}. Give km/h above 0, or inf to run at the speed limits.")
+    if kind == "lines" and stations is None:
+        raise InputError("--kind lines needs stops for its lines. Say how many with --stations, such as 40.")
+    if kind == "roads" and (stations is not None or speed is not None or {"rail", "tram"} & set(ways)):
+        raise InputError("--kind roads puts cars on the streets. Leave out --stations, --speed, and rail or tram.")
 
 
 def import_osm(
-    source: "str | os.PathLike[str] | nx.MultiDiGraph | None" = None,
+    source: "Source | None" = None,
     *,
     place: str | None = None,
     bbox: Sequence[float] | None = None,
@@ -65,73 +124,66 @@ def import_osm(
     matrix: str | None = None,
     lookup: str | None = None,
     encoding: str = "utf-8",
+    kind: str = "capacity",
+    zones_layer: str | None = None,
+    max_zones: int | None = None,
+    columns: Mapping[str, str] | Sequence[str] = (),
+    speed: float | None = None,
+    timeout: float = TIMEOUT_SECONDS,
 ) -> Scenario:
     """A scenario with placeholder economics, from a file or an OSMnx graph, a `place`, or a `bbox` (W, S, E, N).
 
-    With `stations`, the network is that many stations and the corridors between them. Otherwise it is the
-    streets, with `zones` (a file or a GeoDataFrame) or with zones placed where streets are dense. Without
-    `demand`, demand is modelled. `matrix` and `lookup` choose within an OMX file.
+    `kind` is "capacity", "lines" or "roads". With `stations`, the network is that many stations and the corridors
+    between them; otherwise it is the streets. `zones` is a file or a GeoDataFrame, merged down to `max_zones`.
+    Without `demand`, demand is modelled. `matrix` and `lookup` choose within an OMX file, and `columns` names
+    headings, as in `{"zone.zone_id": "TAZ", "demand.volume": "AM"}`. `speed` is transit's mean km/h with its stops.
+    A download fails when a server is silent for `timeout` seconds.
     """
     ways = [ways] if isinstance(ways, str) else ways
     if sum(given is not None for given in (source, place, bbox)) != 1:
         raise InputError("Give one source of streets: a file, --place or --bbox.")
-    if stations is not None and zones is not None:
-        raise InputError("Give --zones or --stations, not both.")
-    if not ways or set(ways) - WAY_KINDS.keys():
-        raise InputError(f"ways is {','.join(ways)}. Choose from {', '.join(WAY_KINDS)}.")
+    _check_options(kind, ways, stations, speed)
+    headings = map("=".join, columns.items()) if isinstance(columns, Mapping) else columns
+    named = parse_column_options(headings, [ZONE_COLUMNS, DEMAND_COLUMNS])
+    zones_are_given = stations is not None or demand is not None
+    if zones is None and (zones_layer or "zone" in named or (max_zones is not None and zones_are_given)):
+        raise InputError("--zones-layer, --max-zones and --column zone.ROLE are about your zones. Give --zones too.")
+
     trips = None
     if isinstance(demand, pd.DataFrame):
-        trips = Table.from_frame(demand, "demand", DEMAND_COLUMNS)
+        trips = Table.from_frame(demand, "demand", DEMAND_COLUMNS.naming(named))
     elif demand is not None:
-        trips = read_demand(Path(demand), Reading(encoding=encoding, files=Files(matrix=matrix, lookup=lookup)))
+        reading = Reading(format_version=FORMAT_VERSION, encoding=encoding, files=Files(matrix=matrix, lookup=lookup))
+        trips = read_demand(Path(demand), reading, DEMAND_COLUMNS.naming(named))
+    options = ZoneOptions(zones_crs, zones_layer, named.get("zone", {}), encoding)
+    own_zones = None if zones is None else read_zones(zones, options, trips)
 
     notes: list[str] = []
-    if isinstance(source, str | os.PathLike):
-        graph, name = graph_from_file(Path(source), ways, notes), Path(source).name.partition(".")[0]
+    rules, by_node = Rules(tuple(ways), CAR if kind == "roads" else BUS), zones is None and stations is None
+    keep = _named_nodes(trips) if by_node else set()
+    if source is None:
+        from netdesign.importers.osm.download import download
+
+        found = chains(download(place, bbox, rules, timeout, notes), keep)
     else:
-        graph, name = download(place, bbox, ways, notes) if source is None else source, place or "streets"
-    by_node = trips is not None and zones is None and stations is None
-    named_nodes = {*trips.text("o_zone_id"), *trips.text("d_zone_id")} if trips is not None and by_node else set()
-    streets = streets_of(graph, ways, named_nodes, notes)
+        found = _read_runs(source, rules, keep, notes)
+    runs = without_loops(found, rules, notes)
+    streets = streets_of(runs, notes)
+    if kind == "roads":
+        streets = replace(streets, links=roads.with_lanes(streets.links, runs, notes))
 
-    nodes, links = streets.nodes, streets.links
-    if zones is not None:
-        given = read_zones(zones, ZoneOptions(zones_crs, encoding=encoding), trips)
-        nearest, km = given.nearest(streets.points[streets.core], "the streets")
-        places, access = given.table, streets.core[nearest]
-        notes += given.notes
-        nodes, links = with_zones(streets, places, access, km)
-        notes.append(
-            f"Joined {len(places):,} zones to their nearest junction "
-            f"by walks of up to {km.max():.2f} km, at {WALK_KMH:g} km/h."
-        )
-    elif stations is not None:
-        places, access = _at_stations(streets, stations)
-        nodes = places.rename(columns={"zone_id": "node_id"})
-        links = corridors(streets, access, _minutes_between(streets, access))
-        notes.append(
-            f"Placed {stations:,} stations where junctions are dense, joined by {len(links):,} one-way corridors."
-        )
-    elif not by_node:
-        places, access = _at_stations(streets, min(USUAL_ZONES, len(streets.core)))
-        nodes = nodes.join(places[["zone_id", "name"]].set_axis(access))
-        nodes["zone_id"] = nodes["node_id"].where(nodes["zone_id"].notna())
-        places["zone_id"] = nodes["node_id"].to_numpy()[access]
-        notes.append(f"Placed {len(places)} zones where junctions are dense.")
+    layout = _lay_out(streets, kind, stations, own_zones, max_zones, trips, notes)
+    if kind != "roads":
+        usual_speed = np.inf if by_node else min(transit.USUAL_KMH[way] for way in ways)
+        layout = layout.with_stops(speed or usual_speed, notes)
     if trips is None:
-        trips = _modelled(streets, places, access)
+        trips = layout.modelled_trips()
+    else:
+        hint = "Without --zones, the demand must name OSM nodes." if by_node else f"Stations are 1 to {stations}."
+        trips = layout.zones.relabel(trips, hint * (zones is None))
 
-    node_table, link_table = (
-        Table.from_frame(nodes, "nodes", NODE_COLUMNS),
-        Table.from_frame(links, "links", LINK_COLUMNS),
-    )
-    tables, faults = parse_tables(
-        {"node": node_table, "link": link_table, "demand": trips},
-        kind_named("capacity").tables,
-        Reading(format_version=2),
-    )
-    if faults:
-        raise InputError(*faults, *["Without --zones, the demand must name OSM nodes."] * by_node)
-    values: dict[str, Any] = {"name": name, "crs": LONGITUDE_LATITUDE, "length_unit": "km", "limits": {"two_way": True}}
-    values |= {"assumptions": notes} | ({"modelled_demand": True, "period": "peak hour"} if demand is None else {})
-    return with_placeholders(tables, values)
+    name = Path(source).name.partition(".")[0] if isinstance(source, str | os.PathLike) else place or "streets"
+    values: dict[str, object] = {"format_version": FORMAT_VERSION, "kind": kind, "name": name}
+    values |= {"crs": LONGITUDE_LATITUDE, "length_unit": "km", "attribution": ATTRIBUTION}
+    values |= {"modelled_demand": True, "period": "peak hour"} if demand is None else {}
+    return KINDS[kind](layout, trips, values | {"cases": _cases(layout, trips, kind, notes)}, notes)

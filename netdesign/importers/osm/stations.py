@@ -1,4 +1,4 @@
-"""Stations where the streets are dense, and corridors between neighbours."""
+"""Stations where people or streets are dense, and corridors between neighbours."""
 
 import itertools
 from collections import Counter
@@ -11,36 +11,28 @@ from scipy.spatial import KDTree
 
 from netdesign.arrays import Floats, Ints, sum_by
 from netdesign.errors import InputError
+from netdesign.importers.clusters import cluster_centres, nearest_distinct
 from netdesign.importers.osm.streets import Streets
+from netdesign.importers.zones import Zones
 from netdesign.model.drawing import on_sphere
 
 MAX_STATIONS = 2000
-ROUNDS = 40
 NEEDLESS = 1.02  # a corridor is left out if going by way of a third station takes at most this much longer
 
 
-def place_stations(streets: Streets, count: int) -> Ints:
-    """Street nodes at the centres of `count` clusters of junctions (k-means, the same on every run)."""
-    if not 2 <= count <= min(len(streets.core), MAX_STATIONS):
-        most = min(len(streets.core), MAX_STATIONS)
+def place_stations(streets: Streets, count: int, zones: Zones | None = None, weights: Floats | None = None) -> Ints:
+    """Street nodes at the centres of `count` clusters: of the zones by their weights, or else of the junctions."""
+    if not 2 <= count <= (most := min(len(streets.stops), MAX_STATIONS)):
         raise InputError(f"stations is {count}. These streets have room for 2 to {most:,}.")
-    points, rng = on_sphere(streets.points[streets.core]), np.random.default_rng(0)
-    centres, gap = np.empty((count, 3)), np.ones(len(points))
-    for station in range(count):
-        centres[station] = points[rng.choice(len(points), p=gap / gap.sum())]
-        distance = np.linalg.norm(points - centres[station], axis=1) + 1e-12
-        gap = np.minimum(gap, distance) if station else distance
-    for _ in range(ROUNDS):
-        cluster = KDTree(centres).query(points)[1]
-        size = np.bincount(cluster, minlength=count)[:, None]
-        sums = np.column_stack([sum_by(cluster, points[:, axis], count) for axis in range(3)])
-        centres = np.where(size > 0, sums / np.maximum(size, 1), centres)
-    chosen: list[int] = []
-    for centre in centres[np.argsort(-size[:, 0], kind="stable")]:
-        distance = np.linalg.norm(points - centre, axis=1)
-        distance[chosen] = np.inf
-        chosen.append(int(distance.argmin()))
-    return streets.core[chosen]
+    points = junctions = streets.points[streets.stops]
+    if zones is None or weights is None:
+        weights = np.ones(len(junctions))
+    elif np.count_nonzero(weights) >= count:
+        points = zones.points
+    else:  # some zones need several stations, so each spreads its weight over the junctions around it
+        zone = KDTree(on_sphere(zones.points)).query(on_sphere(junctions))[1]
+        weights = weights[zone] / np.bincount(zone)[zone]
+    return streets.stops[nearest_distinct(junctions, cluster_centres(points, weights, count))]
 
 
 def catchment_km(streets: Streets, places: Floats) -> Floats:

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import networkx as nx
 import numpy as np
-import osmnx
 import pandas as pd
 import shapely
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, dijkstra
 
-from netdesign.arrays import Floats, Ints, sum_by
+from netdesign.arrays import Flags, Floats, Ints, sum_by
 from netdesign.errors import InputError
 from netdesign.graph.topology import cheapest_arcs
-from netdesign.importers.osm.ways import FALLBACK_KMH, OTHER_KMH, is_wanted, speed_kmh, values_of
-from netdesign.model.drawing import link_ends, node_points, to_degrees
+from netdesign.importers.osm.chains import Piece
+from netdesign.importers.osm.speeds import fallback_kmh
+from netdesign.importers.osm.ways import Rules
+from netdesign.model.drawing import link_ends, node_points
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Streets:
 
     nodes: pd.DataFrame
     links: pd.DataFrame
+    has_kerb: Flags  # by node: people can get on and off there, as they cannot on a motorway
 
     @cached_property
     def points(self) -> Floats:
@@ -49,6 +50,16 @@ class Streets:
         return members
 
     @cached_property
+    def stops(self) -> Ints:
+        """The nodes of the core where a zone or a station may join it."""
+        with_kerb = self.core[self.has_kerb[self.core]]
+        return with_kerb if len(with_kerb) > 1 else self.core
+
+    def minutes_between(self, nodes: Ints) -> Floats:
+        distinct, position = np.unique(nodes, return_inverse=True)
+        return np.array([dijkstra(self.minutes, indices=node)[nodes] for node in distinct])[position]
+
+    @cached_property
     def street_km(self) -> Floats:
         """The length of street around each node. A two-way street counts once."""
         start, end = self.ends
@@ -57,59 +68,55 @@ class Streets:
         return sum_by(start, half, len(self.nodes)) + sum_by(end, half, len(self.nodes))
 
 
-def _timed(graph: nx.MultiDiGraph, kinds: Sequence[str], notes: list[str]) -> nx.MultiDiGraph:
-    """A copy with the chosen edges only, each with its time. Edges without tags were chosen by the user."""
-    timed = nx.MultiDiGraph(crs=graph.graph["crs"], simplified=graph.graph.get("simplified", False))
-    directed = graph if graph.is_directed() else graph.to_directed()
-    for start, end, tags in directed.edges(data=True):
-        is_tagged = {"highway", "railway", "osmid"} & tags.keys()
-        if (not is_tagged or is_wanted(tags, kinds)) and "length" in tags:
-            speed, assumed = speed_kmh(tags)
-            kept = {name: tags[name] for name in ("geometry", "length") if name in tags}
-            minutes, name = 0.06 * float(tags["length"]) / speed, " / ".join(values_of(tags.get("name")))
-            timed.add_edge(start, end, **kept, name=name, travel_time=minutes, assumed=assumed)
-    if dropped := directed.number_of_edges() - timed.number_of_edges():
-        notes.append(f"Dropped {dropped:,} edges that are private, or not of the kinds: {', '.join(kinds)}.")
-    for node, data in timed.nodes(data=True):
-        data.update(x=float(graph.nodes[node]["x"]), y=float(graph.nodes[node]["y"]))
-    return timed
+def _links(runs: Sequence[Sequence[Piece]]) -> pd.DataFrame:
+    lines = [[run[0].points[0], *(point for piece in run for point in piece.points[1:])] for run in runs]
+    points = np.round([point for line in lines for point in line], 7)
+    return pd.DataFrame(
+        {
+            "link_id": np.arange(len(runs)) + 1,
+            "from_node_id": [str(run[0].start) for run in runs],
+            "to_node_id": [str(run[-1].end) for run in runs],
+            "name": [" / ".join(sorted({piece.passage.name for piece in run} - {""})) for run in runs],
+            "length": np.round([sum(piece.km for piece in run) for run in runs], 6),
+            "travel_time": np.round([sum(60 * piece.km / piece.passage.kmh for piece in run) for run in runs], 6),
+            "geometry": shapely.linestrings(points, indices=np.repeat(range(len(runs)), list(map(len, lines)))),
+        }
+    )
 
 
-def streets_of(graph: nx.MultiDiGraph, kinds: Sequence[str], keep: set[str], notes: list[str]) -> Streets:
-    """Chains of edges become one link each, except at the nodes in `keep`."""
-    if "crs" not in graph.graph or not all({"x", "y"} <= data.keys() for _, data in graph.nodes(data=True)):
-        raise InputError("The graph is not one of OSMnx's: it needs a crs, and x and y on every node.")
-    timed, crs = _timed(graph, kinds, notes), str(graph.graph["crs"])
-    if not timed.graph["simplified"] and len(timed):
-        nx.set_node_attributes(timed, {node: True for node in timed if str(node) in keep}, "keep")
-        timed = osmnx.simplify_graph(timed, node_attrs_include=["keep"], remove_rings=False)
-    edges = [edge for edge in timed.edges(data=True) if edge[0] != edge[1]]
-    if not edges:
-        raise InputError(f"There are no ways of the kinds: {', '.join(kinds)}. Choose others with --ways.")
-    place = {node: (data["x"], data["y"]) for node, data in timed.nodes(data=True)}
-    shapes = [data.get("geometry") or shapely.LineString([place[start], place[end]]) for start, end, data in edges]
-    points = to_degrees(np.array(list(place.values())), crs)
-    links = {
-        "link_id": np.arange(len(edges)) + 1,
-        "from_node_id": [str(start) for start, _, _ in edges],
-        "to_node_id": [str(end) for _, end, _ in edges],
-        "name": [" / ".join(filter(None, values_of(data["name"]))) for *_, data in edges],
-        "length": np.round([float(data["length"]) / 1000 for *_, data in edges], 6),
-        "travel_time": np.round([data["travel_time"] for *_, data in edges], 6),
-        "geometry": shapely.transform(shapes, lambda xy: to_degrees(xy, crs).round(7)),
-    }
-    nodes = pd.DataFrame({"node_id": list(map(str, place)), "x_coord": points[:, 0], "y_coord": points[:, 1]})
-    streets = Streets(nodes, pd.DataFrame(links))
-    notes.append(f"The street network has {len(edges):,} one-way links. Map data © OpenStreetMap contributors, ODbL.")
-    if loops := timed.number_of_edges() - len(edges):
-        notes.append(f"Dropped {loops:,} loops, which end where they start.")
-    if assumed := sum("True" in values_of(data["assumed"]) for *_, data in edges):
-        speeds = ", ".join(f"{kind} {speed}" for kind, speed in FALLBACK_KMH.items())
-        notes.append(
-            f"Assumed a fallback speed on {assumed:,} links with no clear maxspeed: {speeds}, others {OTHER_KMH} km/h."
-        )
-    if outside := len(nodes) - len(streets.core):
+def _describe(streets: Streets, runs: Sequence[Sequence[Piece]], notes: list[str]) -> None:
+    ends = {(run[0].start, run[-1].end) for run in runs}
+    alone = sum((run[-1].end, run[0].start) not in ends for run in runs)
+    notes.append(
+        f"The street network has {len(runs):,} links, one for each direction of travel; "
+        f"{alone:,} of them have no opposite."
+    )
+    guessed = [{piece.passage.kind for piece in run if piece.passage.speed_assumed} for run in runs]
+    if count := sum(map(bool, guessed)):
+        speeds = ", ".join(f"{kind} {fallback_kmh(kind)}" for kind in sorted(set().union(*guessed)))
+        notes.append(f"Assumed a fallback speed on {count:,} links with no clear maxspeed: {speeds} km/h.")
+    if outside := len(streets.nodes) - len(streets.core):
         notes.append(
             f"{outside:,} street nodes are cut off from the main network in one direction or both, and get no zone."
         )
+
+
+def without_loops(runs: Sequence[Sequence[Piece]], rules: Rules, notes: list[str]) -> list[Sequence[Piece]]:
+    kept = [run for run in runs if run[0].start != run[-1].end]
+    if not kept:
+        raise InputError(f"There are no ways of the kinds: {rules}. Choose others with --ways.")
+    if loops := len(runs) - len(kept):
+        notes.append(f"Dropped {loops:,} loops, which end where they start.")
+    return kept
+
+
+def streets_of(runs: Sequence[Sequence[Piece]], notes: list[str]) -> Streets:
+    """A link for each run of pieces, in their order."""
+    tips = [tip for run in runs for tip in ((run[0].start, run[0], 0), (run[-1].end, run[-1], -1))]
+    places = {node: piece.points[end] for node, piece, end in tips}
+    with_kerb = {node for node, piece, _ in tips if piece.passage.has_kerb}
+    x, y = np.round(list(places.values()), 7).T
+    nodes = pd.DataFrame({"node_id": list(map(str, places)), "x_coord": x, "y_coord": y})
+    streets = Streets(nodes, _links(runs), np.array([node in with_kerb for node in places]))
+    _describe(streets, runs, notes)
     return streets
