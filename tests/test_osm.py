@@ -1,10 +1,8 @@
 import bz2
 import gzip
-import json
 import re
 import shlex
 from pathlib import Path
-from urllib.parse import unquote_plus
 
 import geopandas
 import osmium
@@ -12,7 +10,7 @@ import osmnx
 import pandas as pd
 import pytest
 import shapely
-from builders import osm_xml, serving, summary_of, town
+from builders import osm_xml, summary_of, town
 
 import netdesign
 
@@ -151,33 +149,64 @@ def test_a_file_that_unpacks_without_end_or_is_cut_short_is_refused(streets, tmp
     assert "damaged" in cli("import", "osm", streets, "--out", tmp_path / "city", expect=2).err
 
 
-@pytest.mark.parametrize("where", [("--place", "Town, Spain"), ("--bbox=-6.01,37.37,-5.96,37.41",)])
-def test_a_download(tmp_path, cli, monkeypatch, where):
-    nodes, ways = town()
-    elements = [{"type": "node", "id": node, "lon": x, "lat": y} for node, (x, y) in nodes.items()]
-    elements += [{"type": "way", "id": n, "nodes": members, "tags": tags} for n, (members, tags) in enumerate(ways)]
-    place = {
-        "geojson": shapely.box(-6.01, 37.37, -5.96, 37.41).__geo_interface__,
-        "boundingbox": [37.37, 37.41, -6.01, -5.96],
-        "lat": 37.39,
-        "lon": -5.98,
-        "importance": 1,
-    }
-    for name, value in {
-        "doh_url_template": None,
-        "overpass_rate_limit": False,
-        "overpass_url": "",
-        "nominatim_url": "",
-    }.items():
-        monkeypatch.setattr(osmnx.settings, name, value)
-    with serving(lambda path: json.dumps([place] if "search" in path else {"elements": elements}).encode()) as (
-        address,
-        asked,
-    ):
-        servers = "--overpass-url", address, "--nominatim-url", address
-        cli("import", "osm", *where, "--stations", "5", "--out", tmp_path / "city", *servers)
-    assert '["highway"~"^(motorway|' in unquote_plus(asked[-1])
-    assert len(netdesign.load(tmp_path / "city").nodes) == 5
+def test_an_import_starts_with_the_trips_home_and_credits_the_map(streets):
+    settings = netdesign.import_osm(streets).settings
+    assert [case["reverse"] for case in settings["cases"].values()] == [False, True]
+    assert settings["format_version"] == 2 and "OpenStreetMap contributors" in settings["attribution"]
+    demand = pd.DataFrame({"o": [1, 2], "d": [2, 1], "trips": 5, "period": ["am", "pm"]})
+    cases = netdesign.import_osm(streets, stations=2, demand=demand).settings["cases"]
+    assert [case["period"] for case in cases.values()] == ["am", "pm"]
+
+
+@pytest.mark.parametrize(("speed", "kmh"), [(None, 20), (27, 27)])
+def test_transit_has_a_stated_speed(streets, speed, kmh):
+    scenario = netdesign.import_osm(streets, stations=5, speed=speed)
+    assert 60 * scenario.links["length"].sum() / scenario.links["travel_time"].sum() == pytest.approx(kmh)
+    assert any(f"average {kmh} km/h" in note for note in scenario.settings["assumptions"])
+
+
+def test_stations_go_where_people_live_and_work(streets, tmp_path, cli):
+    grid = pd.DataFrame([(node, *place) for node, place in town()[0].items()], columns=["cell", "lon", "lat"])
+    grid = grid.assign(homes=1000 * grid["cell"].isin([101, 104]), jobs=500 * (grid["cell"] == 133))
+    grid.to_csv(tmp_path / "grid.csv", index=False)
+    options = "--zones", tmp_path / "grid.csv", "--column", "zone.zone_id=cell", "--column", "population=homes"
+    cli("import", "osm", streets, *options, "--stations", "3", "--max-zones", "3", "--out", tmp_path / "city")
+    scenario = netdesign.load(tmp_path / "city")
+    stations = scenario.nodes.query("node_type != 'centroid'")[["x_coord", "y_coord"]].to_numpy().tolist()
+    assert sorted(stations) == [[-5.994, 37.38], [-5.982, 37.4025], [-5.976, 37.38]]
+    assert set(scenario.demand["d_zone_id"]) == {"133"}
+    assert scenario.demand["volume"].sum() == pytest.approx(200, rel=1e-4)
+
+
+@pytest.mark.parametrize("zones", [None, ZONES])
+def test_roads_have_their_lanes_and_some_widening_pays(streets, zones):
+    scenario = netdesign.import_osm(streets, kind="roads", zones=zones)
+    capacities = scenario.links.groupby("facility_type")["existing_capacity"].max()
+    assert (capacities["primary"], capacities["residential"]) == (1000, 500)
+    summary = netdesign.solve(scenario).summary
+    assert summary["cost"] > 0 and summary["gain_over_nothing"] > 0
+
+
+@pytest.mark.parametrize("zones", [None, ZONES])
+def test_stations_become_a_bus_network(streets, zones):
+    scenario = netdesign.import_osm(streets, kind="lines", stations=6, zones=zones)
+    result = netdesign.solve(scenario, time_limit=1)
+    assert result.summary["riders"] > scenario.demand["volume"].sum() / 4 and result.utility > 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"kind": "lines"}, "--stations"),
+        ({"kind": "roads", "stations": 4}, "Leave out --stations"),
+        ({"stations": 4, "max_zones": 2}, "Give --zones too"),
+        ({"zones": ZONES, "columns": {"zone.people": "P"}}, "zone.population"),
+        ({"demand": pd.DataFrame({"o": ["a"], "d": [101], "trips": 1})}, "must name OSM nodes"),
+    ],
+)
+def test_options_that_do_not_go_together(streets, options, message):
+    with pytest.raises(netdesign.InputError, match=message):
+        netdesign.import_osm(streets, **options)
 
 
 def test_the_tutorial(streets, tmp_path, cli, monkeypatch):

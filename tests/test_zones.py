@@ -63,7 +63,7 @@ def test_layers(tmp_path):
     path = tmp_path / "city.gpkg"
     layer(id=[1, 2, 3]).to_file(path, layer="city")
     layer(id=[4, 5, 6]).to_file(path, layer="districts")
-    with pytest.raises(InputError, match="city, districts could be the zones.*--zones-layer"):
+    with pytest.raises(InputError, match=r"city, districts could be the zones.*--zones-layer"):
         read_zones(path, ZoneOptions())
     assert read_zones(path, ZoneOptions(layer="districts")).ids[0] == "4"
     layer(id=[7, 8, 9]).to_file(path, layer="Zones")

@@ -130,5 +130,5 @@ def with_road_placeholders(tables: Tables, values: dict[str, Any]) -> Scenario:
         "objective.value_of_time": DRIVERS_VALUE_OF_TIME,
         "defaults.capacity_cost_per_minute": float(f"{saving:.3g}"),
     }
-    note = f"The cost of widening is a placeholder, set so that it pays where traffic passes {100 * level:.3g}% of capacity."
+    note = f"The placeholder cost of widening is set to pay where traffic passes {100 * level:.3g}% of capacity."
     return imported(tables, with_changes(values, {"kind": "roads", **economics}), note)

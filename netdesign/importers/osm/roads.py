@@ -72,7 +72,7 @@ def as_roads(layout: Layout, trips: Table, values: dict[str, Any], notes: list[s
     if layout.has_centroids:
         links = with_connectors(links, layout.ways_in(*_junctions_of_zones(layout), CONNECTOR_KMH), "connector")
         notes.append(
-            f"Joined {len(layout.zones):,} zones to their nearest junction, and to up to {MAIN_JUNCTIONS} on main roads "
+            f"Joined {len(layout.zones):,} zones to their nearest junction, and up to {MAIN_JUNCTIONS} on main roads "
             f"within {MAIN_WITHIN_KM:g} km, by connectors that never fill, at {CONNECTOR_KMH:g} km/h."
         )
     return with_road_placeholders(layout.tables({"link": links}, trips, "roads"), values | {"assumptions": notes})
