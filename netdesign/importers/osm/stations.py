@@ -80,5 +80,6 @@ def corridors(streets: Streets, stations: Ints, minutes: Floats) -> pd.DataFrame
             by_name = used[used["name"] != ""].groupby("name")["length"].sum()
             line = shapely.remove_repeated_points(shapely.LineString(shapely.get_coordinates(used["geometry"])))
             name = by_name.idxmax() if len(by_name) else ""
-            rows.append((start + 1, end + 1, name, round(used["length"].sum(), 6), round(minutes[start, end], 6), line))
+            km = round(used["length"].sum(), 6)
+            rows.append((str(start + 1), str(end + 1), name, km, round(minutes[start, end], 6), line))
     return pd.DataFrame(rows, columns=["from_node_id", "to_node_id", "name", "length", "travel_time", "geometry"])
