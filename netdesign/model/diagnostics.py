@@ -71,11 +71,16 @@ def _positions(tables: Tables, settings: Settings, pairs: pd.DataFrame, degrees:
     tree = KDTree(on_sphere(degrees[on_network]))
     nearest = tree.query(on_sphere(degrees[in_use]), k=2)[0]
     gap = np.where(on_network[in_use], nearest[:, 1], nearest[:, 0])
-    far = gap > max(FAR_KM, 10 * float(np.median(gap)) if len(gap) > 4 or on_network[in_use].all() else 0.0)
+    # A junction that its links' lengths or shapes lead to is where it should be.
+    measured = tables.links[tables.links["length"].notna() | tables.links["geometry"].notna()]
+    gap[(on_network & np.isin(np.arange(len(nodes)), link_ends(nodes, measured)))[in_use]] = np.nan
+    if np.isnan(gap).all():
+        return
+    far = gap > max(FAR_KM, 10 * float(np.nanmedian(gap)) if len(gap) > 4 or on_network[in_use].all() else 0.0)
     if far.any():
         swapped = tree.query(on_sphere(degrees[in_use][far, ::-1]))[0].max() < gap[far].min() / 10
         yield (
-            f"These zones are far from the network, by up to {gap.max():,.0f} km: "
+            f"These zones are far from the network, by up to {gap[far].max():,.0f} km: "
             f"{some_of(zone[in_use][far].tolist())}." + " Their longitude and latitude look swapped." * bool(swapped)
         )
 

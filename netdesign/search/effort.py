@@ -146,7 +146,13 @@ class Effort:
         """Run the tasks side by side, so that together they take `span`."""
         span = min(span, self.remaining)
         self._clock.charge(span)
-        each = span / math.ceil(len(tasks) / self.cores)
+        return self._side_by_side(tasks, span / math.ceil(len(tasks) / self.cores))
+
+    def beside_search(self, tasks: Sequence[Callable[[Stint], Answer]]) -> list[Answer]:
+        """Run tasks that end by themselves, outside the search's span and within the time limit."""
+        return self._side_by_side(tasks, self.seconds_left)
+
+    def _side_by_side(self, tasks: Sequence[Callable[[Stint], Answer]], each: float) -> list[Answer]:
         with ThreadPoolExecutor(self.threads) as pool:
             try:
                 return list(pool.map(lambda task: task(Stint(self, each)), tasks))

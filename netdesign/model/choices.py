@@ -1,0 +1,173 @@
+"""The yes-or-no part of a plan: which projects to build, and which links or lines to take."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from netdesign.arrays import Flags, Floats, Ints, sum_by
+from netdesign.model.investments import ROUNDING, Investments
+from netdesign.model.limits import Limits
+from netdesign.model.link_limits import group_projects, least_sizes
+
+FREE = -1  # in place of a choice: none is needed
+
+
+@dataclass(frozen=True)
+class Menu:
+    """Choices, the projects first and in their order. A set of them is a flag for each."""
+
+    cost: Floats  # (N,) the least that a choice adds, per period
+    capital: Floats
+    needs: Ints  # the project that a choice is a part of, or FREE
+    alternative: Ints  # of choices with the same number, at most one is taken
+    forced: Flags  # in every set, and paid for already
+    spare_budget: float
+    spare_capital: float
+    ends: Ints  # (E, 2) the nodes of what the choices build; empty where they have no place
+    owner: Ints  # (E,) the choice that builds each
+    connected: bool = False
+
+    def __len__(self) -> int:
+        return len(self.cost)
+
+    def fits(self, chosen: Flags) -> bool:
+        """Whether the set obeys the limits that further choices cannot mend."""
+        return bool(
+            self.cost @ chosen <= self.spare_budget * (1 + ROUNDING)
+            and self.capital @ chosen <= self.spare_capital * (1 + ROUNDING)
+            and np.bincount(self.alternative[chosen], minlength=1).max() <= 1
+        )
+
+    def pieces(self, chosen: Flags) -> list[set[int]]:
+        """The nodes of each connected piece of what the set builds."""
+        found: list[set[int]] = []
+        for ends in self.ends[chosen[self.owner]].tolist():
+            apart = [piece for piece in found if piece.isdisjoint(ends)]
+            found = [*apart, set(ends).union(*(piece for piece in found if not piece.isdisjoint(ends)))]
+        return found
+
+    def allows(self, chosen: Flags) -> bool:
+        is_whole = chosen[self.forced].all() and np.append(chosen, True)[self.needs[chosen]].all()
+        return bool(is_whole and self.fits(chosen) and not (self.connected and len(self.pieces(chosen)) > 1))
+
+    def changed(self, chosen: Flags, choice: int, taken: bool) -> Flags:
+        """The set with one choice taken, and its project; or dropped, with its parts. Its rivals are dropped."""
+        chosen = chosen.copy()
+        if taken:
+            for wanted in {choice, int(self.needs[choice])} - {FREE}:
+                chosen[self.alternative == self.alternative[wanted]] = False
+                chosen[wanted] = True
+        else:
+            chosen[choice] = False
+        return chosen & np.append(chosen, True)[self.needs]
+
+    @cached_property
+    def touching(self) -> sparse.csr_array:
+        """Choices by the nodes that they build at."""
+        cells = np.repeat(self.owner, 2), self.ends.ravel()
+        return sparse.csr_array((np.ones(len(cells[0])), cells), shape=(len(self), self.ends.max(initial=0) + 1))
+
+    def beside(self, chosen: Flags) -> Flags:
+        """The choices that share a node with the set."""
+        return np.asarray(self.touching @ (chosen @ self.touching) > 0)
+
+
+@dataclass(frozen=True)
+class Items:
+    """What a menu is made from: groups of links, or lines."""
+
+    cost: Floats  # (I,) per period: its lumps, and its least size
+    capital: Floats
+    project: Ints
+    on_its_own: Flags  # it is a choice by itself; otherwise it comes with its project, if it has one
+    forced: Flags  # taken in every plan
+
+
+def build_menu(items: Items, investments: Investments, spare_budget: float) -> tuple[Menu, Ints]:
+    """The menu, and the choice that takes each item, or FREE. `spare_budget` is left after what is forced."""
+    projects, own = len(investments.project_ids), np.flatnonzero(items.on_its_own)
+    switch = items.project.copy()
+    switch[own] = projects + np.arange(len(own))
+    inside, count = switch != FREE, projects + len(own)
+    forced = np.concatenate(
+        [investments.required | np.isin(np.arange(projects), items.project[items.forced]), items.forced[own]]
+    )
+
+    def totals(of_items: Floats, of_projects: Floats) -> Floats:
+        return sum_by(switch[inside], of_items[inside], count) + np.pad(of_projects, (0, len(own)))
+
+    cost, capital = totals(items.cost, investments.project_cost), totals(items.capital, investments.project_capital)
+    menu = Menu(
+        cost=cost * ~forced,
+        capital=capital * ~forced,
+        needs=np.concatenate([np.full(projects, FREE), items.project[own]]),
+        alternative=np.concatenate([investments.alternative, projects + np.arange(len(own))]),
+        forced=forced,
+        spare_budget=spare_budget,
+        spare_capital=max(investments.capital_budget - float(capital @ forced), 0.0),
+        ends=np.zeros((0, 2), dtype=np.int64),
+        owner=np.zeros(0, dtype=np.int64),
+    )
+    return menu, switch
+
+
+@dataclass(frozen=True)
+class LinkChoices:
+    """The choices of a link plan. A set of them leaves a box of group capacities to size."""
+
+    limits: Limits
+    menu: Menu
+    switch: Ints  # (G,) the choice that lets each group grow, or FREE
+    least: Floats  # (G,) its level once that is taken
+
+    @cached_property
+    def all_or_nothing(self) -> bool:
+        """Whether a set leaves nothing to size."""
+        return bool((self.least >= self.limits.ceiling).all())
+
+    def box(self, chosen: Flags) -> Limits:
+        is_open, limits = np.append(chosen, True)[self.switch], self.limits
+        return limits.narrowed(
+            np.where(is_open, self.least, limits.floor), np.where(is_open, limits.ceiling, limits.floor)
+        )
+
+    def level(self, chosen: Flags) -> Floats:
+        """The least group capacities under the set."""
+        return np.where(np.append(chosen, True)[self.switch], self.least, self.limits.floor)
+
+    def taken_by(self, level: Floats) -> Flags:
+        """The set that group capacities make use of."""
+        chosen = np.append(self.menu.forced, False)
+        chosen[self.switch[level > self.limits.floor * (1 + 1e-12)]] = True
+        chosen[self.menu.needs[chosen[:-1]]] = True
+        return chosen[:-1]
+
+
+def link_choices(limits: Limits, token: float, stepwise: bool = False) -> LinkChoices:
+    """`token` is the least capacity that counts as joining two pieces, where links state no least size.
+
+    With `stepwise`, the first whole unit on a link is a choice even if nothing else makes it one.
+    """
+    investments, settings, project = limits.investments, limits.settings, group_projects(limits)
+    forced = limits.group_sum(limits.grown(limits.on_links(limits.floor)) * 1.0) > 0
+    least, unit = least_sizes(limits), settings.capacity_unit
+    is_sized, can_grow = (
+        least > limits.floor,
+        (limits.ceiling > limits.floor) & (least <= limits.ceiling * (1 + ROUNDING)),
+    )
+    lumps, capital = limits.group_sum(investments.item_cost), limits.group_sum(investments.item_capital)
+    one_step = limits.ceiling <= limits.floor + (unit or 0.0)
+    is_choice = is_sized | (lumps > 0) | (capital > 0) | one_step | settings.connected | (stepwise and bool(unit))
+    # Building a project raises its links to their least sizes, so those links are no choice of their own.
+    on_its_own = is_choice & (can_grow | forced) & ~(is_sized & (project != FREE))
+    first_step = unit or (token if settings.connected else 0.0)
+    least = np.where(on_its_own & ~is_sized & ~forced, np.minimum(limits.floor + first_step, limits.ceiling), least)
+    above = least - limits.floor
+    items = Items((lumps + above * (limits.unit_cost + limits.quadratic * above)), capital, project, on_its_own, forced)
+    items = replace(items, cost=items.cost * (is_sized | on_its_own), capital=capital * (is_sized | on_its_own))
+    menu, switch = build_menu(items, investments, limits.spare_budget)
+    placed = np.flatnonzero((switch != FREE) & (is_sized | on_its_own))
+    menu = replace(menu, ends=limits.ends[limits.link[placed]], owner=switch[placed], connected=settings.connected)
+    return LinkChoices(limits, menu, switch, np.where(switch == FREE, limits.floor, least))

@@ -1,0 +1,197 @@
+"""Choosing among yes-or-no choices: a proof where the sets are few, and annealing where they are many."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, Protocol, TypeVar
+
+import numpy as np
+
+from netdesign.arrays import Flags, Floats
+from netdesign.model.choices import Menu
+from netdesign.search.effort import Effort, Stint
+from netdesign.search.set_moves import SetMoves
+
+State = TypeVar("State")
+STEP_WORK = 3e-5  # Python's share of looking at one set
+
+
+@dataclass(frozen=True)
+class Trial(Generic[State]):
+    chosen: Flags
+    utility: float  # -inf if the set turns out to break a limit
+    most: float  # what its utility is proved not to pass; inf where nothing is proved
+    state: State  # the kind's own: the plan, and what a neighbour starts from
+
+
+class Judge(Protocol[State]):
+    """What a kind must say of a set. It is called from several threads, and spends its work on the stint."""
+
+    def guess(self, near: Trial[State], chosen: Flags, stint: Stint) -> float:
+        """A very cheap estimate of the utility, to rank the neighbours of `near`. A constant ranks none."""
+
+    def score(self, near: Trial[State], chosen: Flags, rival: float, stint: Stint) -> Trial[State]:
+        """The utility, starting warm from `near`. It may be rough, and more so once it is clearly below `rival`."""
+
+    def settle(self, near: Trial[State], chosen: Flags, rival: float, stint: Stint) -> Trial[State]:
+        """As `score`, but until `most` is proved to be below `rival`, or the utility is exact."""
+
+    def bound(self, chosen: Flags, stint: Stint) -> float:
+        """A cheap proved limit on the set's utility. inf is always right."""
+
+
+@dataclass(frozen=True)
+class Annealing:
+    first_heat: float = 0.25
+    """The first temperature, as a share of what a usual choice in the set adds."""
+    last_heat: float = 0.01
+    """The last, likewise. At it, next to no worse set is accepted."""
+    proposals: int = 4
+    """Sets that are guessed at for each one that is scored."""
+    restart_every: int = 12
+    """Moves per choice in one cooling. More time goes to more coolings, each from the best set so far."""
+    remembered: int = 200_000
+    """Scored sets kept, so that none is scored twice."""
+
+
+def best_of(trials: Sequence[Trial[State]]) -> Trial[State]:
+    return max(trials, key=lambda trial: trial.utility)
+
+
+def _usual_gain(trial: Trial[State], nothing: float) -> float:
+    return abs(trial.utility - nothing) / max(int(trial.chosen.sum()), 1) if math.isfinite(trial.utility) else 0.0
+
+
+def anneal(
+    menu: Menu,
+    judge: Judge[State],
+    start: Trial[State],
+    nothing: float,
+    how: Annealing,
+    rng: np.random.Generator,
+    stint: Stint,
+) -> Trial[State]:
+    """The best set met in one cooling. `nothing` is the utility without any choice, which scales the heat."""
+    moves, best, current = SetMoves(menu, rng), start, start
+    seen = {start.chosen.tobytes(): start.utility}
+    while stint.spend(how.proposals * 3 * STEP_WORK):
+        heat = _usual_gain(best, nothing) * how.first_heat * (how.last_heat / how.first_heat) ** stint.fraction
+        rival = current.utility - heat * rng.standard_exponential()
+        proposed = [moves.neighbour(current.chosen) for _ in range(how.proposals)]
+        hopeful = [c for c in proposed if c is not None and seen.get(c.tobytes(), math.inf) >= rival]
+        if not hopeful:
+            continue
+        chosen = max(hopeful, key=lambda c: judge.guess(current, c, stint)) if len(hopeful) > 1 else hopeful[0]
+        trial = judge.score(current, chosen, rival, stint)
+        moves.learn(current.chosen, chosen, trial.utility - current.utility)
+        if len(seen) < how.remembered:
+            seen[chosen.tobytes()] = trial.utility
+        if trial.utility >= rival:
+            current = trial
+        if trial.utility > best.utility:
+            best = trial
+            stint.effort.found(best.utility)
+    return best
+
+
+def search_sets(
+    menu: Menu,
+    judge: Judge[State],
+    starts: Sequence[Trial[State]],
+    move_work: float,
+    effort: Effort,
+    span: float,
+    rng: np.random.Generator,
+    how: Annealing | None = None,
+) -> list[Trial[State]]:
+    """Anneal on every core, and return each cooling's best set, the best first.
+
+    The first of `starts` is the least plan, `menu.forced`. Give a set that the menu does not allow the utility -inf.
+    `move_work` is about what one `judge.score` takes.
+    """
+    how, found = how or Annealing(), list(starts)
+    nothing = next((start.utility for start in starts if math.isfinite(start.utility)), 0.0)
+    coolings = int(span / effort.span_of(how.restart_every * max(len(menu), 10) * move_work))
+    for share in effort.waves(span, min(max(coolings, 1), 8)):
+        tasks = [partial(anneal, menu, judge, best_of(found), nothing, how, own) for own in rng.spawn(effort.cores)]
+        found += effort.run(tasks, share)
+    return sorted(found, key=lambda trial: -trial.utility)
+
+
+def sets_that_fit(menu: Menu, most: int) -> list[Flags] | None:
+    """Every set that the menu allows, each much like the one before it; or None if more than `most` fit."""
+    free, found = np.flatnonzero(~menu.forced).tolist(), []
+    waiting, visited = [(menu.forced, 0)], 0
+    while waiting:
+        chosen, first = waiting.pop()
+        if (visited := visited + 1) > most:
+            return None
+        if menu.allows(chosen):
+            found.append(chosen)
+        for position in range(first, len(free)):
+            larger = chosen.copy()
+            larger[free[position]] = True
+            if np.append(chosen, True)[menu.needs[free[position]]] and menu.fits(larger):
+                waiting.append((larger, position + 1))
+        if len(waiting) > most:
+            return None
+    return found
+
+
+def _rule_out(
+    judge: Judge[State], sets: Sequence[Flags], best: Trial[State], stint: Stint
+) -> tuple[Trial[State], float]:
+    """The best of `sets` and `best`, and a limit on them all. Once the stint is over, only bounds are taken."""
+    near, most = best, -math.inf
+    for chosen in sets:
+        if stint.effort.interrupted:
+            return best, math.inf
+        limit = judge.bound(chosen, stint)
+        if limit > best.utility and stint.spend(STEP_WORK):
+            near = judge.settle(near, chosen, best.utility, stint)
+            limit, best = min(limit, near.most), best_of([best, near])
+            stint.effort.found(best.utility)
+        elif limit > best.utility and stint.effort.timed:
+            return best, math.inf
+        most = max(most, limit)
+    return best, most
+
+
+def prove_best(
+    judge: Judge[State], sets: Sequence[Flags], rival: Trial[State], effort: Effort, span: float
+) -> tuple[Trial[State], float]:
+    """The best of `sets` and a proved limit on their utility, which is the best's `most` unless the span ran out.
+
+    A good `rival`, such as a short annealing's answer, rules most sets out cheaply.
+    """
+    first = effort.run([partial(judge.settle, rival, rival.chosen, -math.inf)], 0.05 * span)[0]
+    # Short runs of neighbours, dealt in turn, keep the starts warm and the cores equally busy.
+    shares = [[c for i, c in enumerate(sets) if i // 8 % effort.cores == core] for core in range(effort.cores)]
+    found = effort.run([partial(_rule_out, judge, share, first) for share in shares], 0.95 * span)
+    best = best_of([trial for trial, _ in found])
+    return best, max(best.utility, *(most for _, most in found))
+
+
+def _gains(menu: Menu, judge: Judge[State], plan: Trial[State], projects: range, stint: Stint) -> Iterator[float]:
+    for project in projects:
+        is_built = bool(plan.chosen[project])
+        if stint.effort.interrupted or (stint.effort.timed and stint.effort.seconds_left <= 0):
+            yield math.nan
+        else:
+            other = judge.score(plan, menu.changed(plan.chosen, project, not is_built), -math.inf, stint)
+            yield (plan.utility - other.utility) * (1 if is_built else -1)
+
+
+def project_gains(menu: Menu, judge: Judge[State], plan: Trial[State], count: int, effort: Effort) -> Floats:
+    """What the plan would lose without each of the first `count` choices, or win with it, whatever the budgets.
+
+    A project that is not built takes the place of its alternative. It is NaN where time ran out.
+    """
+    gains = np.full(count, np.nan)
+
+    def some(core: int, stint: Stint) -> None:
+        gains[core :: effort.cores] = list(_gains(menu, judge, plan, range(core, count, effort.cores), stint))
+
+    effort.beside_search([partial(some, core) for core in range(effort.cores)])
+    return np.where(np.isfinite(gains), gains, np.nan)
