@@ -11,6 +11,7 @@ from netdesign.model.drawing import Drawing
 from netdesign.model.settings import Settings
 
 Line = list[list[float]]
+LINE_COLOUR = "colour"  # as a view's colour: each row takes that of its line, from the "lines" table or a palette
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,11 @@ class Figure:
 
 @dataclass(frozen=True)
 class Heading:
-    """A column's plain name and unit, as for a `Figure`."""
+    """A column's plain name and unit, as for a `Figure`. Pages show `x_today` and `x` as one column, before → after."""
 
     label: str
     unit: str = ""
+    minor: bool = False  # shown for a chosen row, but not in its table
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,8 @@ class View:
 
     key: str  # "change", "today" and "plan" come first, in that order
     label: str
-    width: str
-    colour: str
+    width: str  # in "change", it is 0 on rows that stay as they are, and may be negative
+    colour: str = ""  # numbers, on a scale; or `LINE_COLOUR`; or nothing, for the sign of `width`
 
 
 @dataclass(frozen=True)
@@ -59,20 +61,22 @@ class Outcome:
     today: Accounts
     headline: Sequence[str]  # sentences: what changes from today, what it costs, and what it gains
     held_back_by: Sequence[str]  # sentences: the limits that bind, the tightest first
-    proof: Sequence[str]  # sentences: what is proved about the plan, and what is not
+    proof: Sequence[str]  # sentences: what is proved; the last says how far from the best plan it may be
     figures: Sequence[Figure]
     summary: dict[str, Any]  # summary.json: a kind gives its own keys, and the run adds those of every kind
     tables: Mapping[str, pd.DataFrame]  # by the CSV file's stem; "plan" and "pairs" are always there
     shapes: Sequence[Line | None]  # of each row of "plan", in its direction of travel
     zones: pd.DataFrame  # see `zones.zone_table`
     views: Sequence[View]
-    headings: Mapping[str, Heading]  # of the columns worth showing, in any table or its details, in order
+    headings: Mapping[str, Heading]  # of the columns worth showing, in order; "lines.cost" is for one table alone
     details: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # more columns for a table's rows, not in its CSV
     own_columns: pd.DataFrame | None = None  # the user's, and `length`, for each row of "plan"
     routes: Callable[[], pd.DataFrame] | None = None  # made on request: it may be large
     broken_limits: Sequence[str] = ()
     warnings: Sequence[str] = ()
     model: Sequence[str] = ()  # sentences: what the kind assumes of travellers and costs
+    title: str = "Plan"
+    key_figures: Sequence[str] = ("cost", "gain_over_nothing")  # keys of `figures`; the first four there open a page
 
     def detailed(self, name: str) -> pd.DataFrame:
         """A table with its details."""

@@ -93,6 +93,13 @@ class Finance(Section):
         return (rate / -math.expm1(-years * math.log1p(rate)) if rate else 1 / years) / self.periods_per_year
 
 
+class Background(Section):
+    """The streets behind a page's map."""
+
+    tiles: Annotated[str, Field(pattern=r"^https?://.*\{z\}")] = Field(title="Address of the street background")
+    credit: str = Field(default="", title="Credit for the street background")
+
+
 class Files(Section):
     node: str | None = None
     link: str | None = None
@@ -135,6 +142,7 @@ class Settings(Reading):
     factors: Factors = Factors()
     cases: Annotated[dict[str, Case], SINCE_2] = Field(default={}, title="Case")
     finance: Annotated[Finance | None, SINCE_2] = None
+    background: Annotated[Background | None, SINCE_2] = None
 
     @model_validator(mode="after")
     def _weights_add_up(self) -> Self:
@@ -177,10 +185,13 @@ def _explain(error: Mapping[str, Any], model: type[Settings]) -> str:
         return f"{key} is missing. Add it{example}."
     if error["type"] == "extra_forbidden":
         names = [".".join(path) for path, _ in _fields(model)] + [f"finance.{name}" for name in Finance.model_fields]
+        names += [f"background.{name}" for name in Background.model_fields]
         names += [f"{key.rpartition('.')[0]}.{name}" for name in Case.model_fields if key.startswith("cases.")]
         close = [name for name in names if name.split(".")[-1] == key.split(".")[-1]]
         close = close or difflib.get_close_matches(key, names, 1, 0.7)
         return f"unknown setting {key}. " + (f"Did you mean {close[0]}?" if close else "This kind has none: remove it.")
+    if key == "background.tiles":
+        return f"{key} is {error['input']!r}. Give an address such as https://tiles.example.org/{{z}}/{{x}}/{{y}}.png."
     if error["type"] == "value_error":
         return f"{error['ctx']['error']}."
     return f"{key} is {error['input']!r}. {error['msg']}."
