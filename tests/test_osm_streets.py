@@ -175,6 +175,12 @@ def test_coordinates_written_on_the_ways(tmp_path):
     assert len(links_of(tmp_path / "map.json", json.dumps({"elements": ways}))) == 6
 
 
+def test_a_street_in_a_loop_is_kept(tmp_path):
+    contraflow = [1, 4], PRIMARY | {"name": "Contraflow", "oneway": "yes", "oneway:bus": "no"}
+    text = osm_xml(NODES, [([1, 2, 3], PRIMARY), ([2, 4], PRIMARY), contraflow])
+    assert links_of(tmp_path / "map.osm", text) == FORK_LINKS | {("1", "4"), ("4", "1")}
+
+
 def test_a_zone_walks_to_a_street_and_not_onto_a_motorway(tmp_path):
     motorway = {"highway": "motorway"}
     ways = [([1, 2, 3], PRIMARY), ([3, 4], motorway), ([4, 1], motorway), ([4, 2], motorway)]

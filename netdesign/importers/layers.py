@@ -4,8 +4,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-import geopandas
-import pyogrio
+import pandas as pd
 import shapely
 
 from netdesign.errors import InputError, some_of
@@ -43,6 +42,8 @@ def holds_no_layers(path: Path) -> bool:
 
 
 def _layers(path: Path) -> list[_Layer]:
+    import pyogrio
+
     found = [
         (place, address, name, shapes)
         for place, address in _datasets(path).items()
@@ -73,8 +74,10 @@ def _choose(path: Path, layers: list[_Layer], wanted: str | None) -> _Layer:
     raise InputError(f"{path}: it has no layer {lacking}. It has: {some_of([one.label for one in layers]) or 'none'}.")
 
 
-def read_zone_layer(path: Path, wanted: str | None) -> tuple[geopandas.GeoDataFrame, Usage]:
+def read_zone_layer(path: Path, wanted: str | None) -> tuple[pd.DataFrame, Usage]:
     """The layer that is named, or the only one that can be the zones."""
+    import geopandas
+
     if not (path.is_dir() and path.suffix.lower() == ".gdb"):
         require_size(path)
     try:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from netdesign.importers.osm.ways import Passage
@@ -31,12 +32,18 @@ def chains(pieces: Sequence[Piece], keep: set[str]) -> list[list[Piece]]:
             return False
         return before != after if len(before) == 1 else len(before) == len(set(before) & set(after)) == 2
 
-    passed = set(filter(is_passed, leaving))
-    runs = [[piece] for piece in pieces if piece.start not in passed]
-    unvisited = set(passed)
-    for run in runs:
+    def run_from(first: Piece) -> list[Piece]:
+        run = [first]
         while (last := run[-1]).end in passed:
-            unvisited.discard(last.end)
             run.append(next(piece for piece in leaving[last.end] if piece.end != last.start))
-    # A ring that meets nothing, such as a circular tram line, has no junction to start from.
-    return runs + [[piece] for piece in pieces if piece.start in unvisited]
+        return run
+
+    passed = set(filter(is_passed, leaving))
+    runs = [run_from(piece) for piece in pieces if piece.start not in passed]
+    # A ring that meets nothing, such as a circular tram line, has no junction to start from, so it keeps its nodes.
+    ends = passed - {piece.end for run in runs for piece in run}
+    # A loop of several streets is parted where the name changes, as it would otherwise be dropped whole.
+    loops = (run for run in runs if run[0].start == run[-1].end)
+    ends |= {one.end for run in loops for one, other in pairwise(run) if one.passage.name != other.passage.name}
+    passed -= ends
+    return [run_from(piece) for piece in pieces if piece.start not in passed] if ends else runs

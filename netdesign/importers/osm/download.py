@@ -60,8 +60,8 @@ def _ask(method: str, url: str, values: Mapping[str, Any], timeout: float, may_r
     except urllib3.exceptions.HTTPError:
         raise InputError(f"{url}: the reply is partial: the connection broke off. {_INSTEAD}") from None
     except requests.RequestException as error:
-        cause = re.findall(r"\[(?:Errno|WinError|SSL)[^]]*] ([^'\")]+)", str(error)) or [type(error).__name__]
-        raise InputError(f"OpenStreetMap's servers cannot be reached: {url}: {cause[0]}. {_INSTEAD}") from None
+        causes = re.findall(r"\[(?:Errno|WinError|SSL)[^]]*] ([^'\")]+)", str(error)) or [type(error).__name__]
+        raise InputError(f"OpenStreetMap's servers cannot be reached: {url}: {causes[0]}. {_INSTEAD}") from None
     if response.ok:
         return body
     if response.status_code in _BUSY and may_retry and time.monotonic() - started < RETRY_SECONDS:

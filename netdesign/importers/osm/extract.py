@@ -91,8 +91,8 @@ class Extract:
         self._refuse_repeats("way", sorted(self._in_doubt))
         kept = [way for _, way in sorted(self._ways.items()) if way.passages]
         dropped = Counter(way.why_dropped for way in self._ways.values() if not way.passages)
-        # Those that the user asked for and did not get are always told.
-        told = sorted(dropped.most_common(), key=lambda item: " " not in item[0] and "reversible" not in item[0])
+        # First come the ways that the user asked for and did not get, then those of other kinds.
+        told = sorted(dropped.most_common(), key=lambda item: "=" in item[0] or item[0] == "other")
         commonest = ", ".join(f"{count:,} {why}" for why, count in told[:7])
         if not kept:
             raise InputError(

@@ -99,8 +99,8 @@ def _read_pbf(path: Path, extract: Extract) -> None:
     needed = extract.needed_nodes()
     for node in osmium.FileProcessor(file, osmium.osm.NODE):
         if node.id in needed:
-            place = (node.lon, node.lat) if node.visible and node.location.valid() else (math.nan, math.nan)
-            extract.add_node(node.id, *place, node.version)
+            x, y = (node.lon, node.lat) if node.visible and node.location.valid() else (math.nan, math.nan)
+            extract.add_node(node.id, x, y, node.version)
             if "barrier" in node.tags:
                 extract.add_node_tags(node.id, dict(node.tags))
 

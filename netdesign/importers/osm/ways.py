@@ -113,7 +113,7 @@ class Rules:
     def why_dropped(self, tags: Tags) -> str:
         if tags.get("area") != "yes" and self._is_road(tags):
             closed = f"closed to {'buses' if self.vehicle == BUS else 'cars'}"
-            return closed if self._directions(tags) else "oneway=reversible"
+            return closed if self._directions(tags) else "reversible by the hour"
         if tags.get("railway") in self.values("railway"):
             return "tracks without passengers"
         return next((f"{key}={tags[key]}" for key in ("highway", "railway", "waterway") if key in tags), "other")
