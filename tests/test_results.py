@@ -51,7 +51,7 @@ def test_users_text_stays_text(tmp_path, cli):
     assert pd.read_csv(out / "plan.csv", dtype=str)["link_id"].tolist() == ["'=1+1", "-12", "a;b\\c"]
     assert "a\\;b\\\\c;=1+1" in (out / "routes.csv").read_text()
     book = openpyxl.load_workbook(out / "plan.xlsx")
-    assert book.sheetnames == ["summary", "plan", "pairs", "routes"]
+    assert book.sheetnames == ["summary", "plan", "pairs", "routes", "zones"]
     assert (book["plan"]["A2"].value, book["plan"]["A2"].data_type) == ("=1+1", "s")
     assert geopandas.read_file(out / "plan.gpkg", layer="plan")["link_id"][0] == "=1+1"
     for name in ("plan.csv", "plan.xlsx"):

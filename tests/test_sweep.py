@@ -11,7 +11,7 @@ from scipy.special import expit
 
 import netdesign
 from netdesign.sweep import runner
-from netdesign.sweep.workers import Task, perform
+from netdesign.sweep.tasks import Task, perform
 
 LINK = [("A", "B", 4, 0.5, {"existing_capacity": 1})], [("A", "B", 100, 2, 8)]
 
@@ -77,7 +77,7 @@ def test_a_larger_budget_never_gives_less(tmp_path, monkeypatch):
             yield position, perform(scenario, Task({"limits.budget": 1}, task.options) if is_unlucky else task)
 
     monkeypatch.setattr(runner, "in_processes", unlucky)
-    sweep = runner.Sweep(scenario_of(*LINK), ["limits.budget=20,5,10"], tmp_path, {"time_limit": 0.1})
+    sweep = runner.Sweep(scenario_of(*LINK), ["limits.budget=20,5,10"], tmp_path, {})
     sweep.run(lambda: None)
     assert len(set(sweep.table()["utility"])) == 1 and sweep.table()["utility"][0] == pytest.approx(17, abs=0.01)
     assert summary_of(tmp_path / "runs" / "limits.budget=20")["settings"]["limits"]["budget"] == 20

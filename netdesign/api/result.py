@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from netdesign.api.scenario import Scenario, graph_with
+from netdesign.api.scenario import Scenario, graph_with, study_of
 from netdesign.errors import InputError
-from netdesign.io.atomic import replacing
-from netdesign.io.exports import geodataframe, write_data
+from netdesign.io.exports import GEOPACKAGE, PLAN_MAP, ROUTES, WORKBOOK, ZONE_MAP, write_data
+from netdesign.io.ownership import RESULT, require_room, saving
+from netdesign.io.result_layers import geodataframe, plan_layer
 from netdesign.model.outcome import Outcome
+from netdesign.printable import printable
 from netdesign.report.pages import notebook_summary, result_page
 from netdesign.report.words import terminal_summary
 
@@ -20,20 +22,40 @@ if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
 
-RESULT_FILES = (
-    *(
-        "summary.json",
-        "plan.csv",
-        "pairs.csv",
-        "routes.csv",
-        "flows.csv",
-        "projects.csv",
-        "lines.csv",
-        "patterns.csv",
-        "layout.json",
-    ),
-    *("plan.geojson", "plan.gpkg", "plan.xlsx", "report.html"),
-)
+    from netdesign.io.gtfs_export import Setting
+
+FEED, PAGE = "gtfs.zip", "report.html"
+
+
+def result_files(scenario: Scenario) -> list[str]:
+    """Those that a result of this scenario has without being asked."""
+    study = study_of(scenario)
+    maps = [PLAN_MAP, ZONE_MAP] if study.drawing.geographic else []
+    return [RESULT.index, "layout.json", PAGE, *(f"{name}.csv" for name in study.result_tables()), *maps]
+
+
+def _feed_setting(scenario: Scenario) -> "Setting":
+    from netdesign.io.gtfs_export import setting_of
+
+    study, service = study_of(scenario), scenario.settings.get("service", {})
+    if "patterns" not in study.result_tables():
+        raise InputError('--gtfs writes a plan of lines, and needs a scenario with kind = "lines". Leave it out.')
+    when = (str(service[name]) if name in service else None for name in ("date", "start", "end", "timezone"))
+    return setting_of(study.settings.name, study.tables.nodes, study.settings.crs, *when)
+
+
+def require_savable(
+    scenario: Scenario, folder: Path, *, routes: bool, gpkg: bool, xlsx: bool, gtfs: bool, overwrite: bool
+) -> list[str]:
+    """Fail before the work if `Result.save` would fail after it. Returns the files that it will write."""
+    if gpkg and not study_of(scenario).drawing.geographic:
+        raise InputError("A GeoPackage needs coordinates and a crs in scenario.toml. Add them, or leave out --gpkg.")
+    if gtfs:
+        _feed_setting(scenario)
+    asked = {ROUTES: routes, GEOPACKAGE: gpkg, WORKBOOK: xlsx, FEED: gtfs}
+    names = [*result_files(scenario), *(name for name in asked if asked[name])]
+    require_room(folder, RESULT, names, overwrite)
+    return names
 
 
 class Result:
@@ -51,10 +73,11 @@ class Result:
         self.status: str = summary["status"]
 
     def __repr__(self) -> str:
-        return f"<Result {self._outcome.summary['scenario']}: utility {self.utility:,.6g} ± {self.utility_error:.2g}>"
+        name = printable(self._outcome.settings.name)
+        return f"<Result {name}: utility {self.utility:,.6g} ± {self.utility_error:.2g}>"
 
     def __str__(self) -> str:
-        return terminal_summary(self._outcome)
+        return printable(terminal_summary(self._outcome))
 
     def _repr_html_(self) -> str:
         return notebook_summary(self._outcome)
@@ -83,12 +106,14 @@ class Result:
         return {name: table.copy() for name, table in self._outcome.tables.items()}
 
     def to_geodataframe(self) -> "geopandas.GeoDataFrame":
-        """`plan` with its lines: in longitude and latitude, or as a diagram if the scenario has no crs."""
-        return geodataframe(self._outcome)
+        """`plan` with your own columns and its lines: in longitude and latitude, or as a diagram without a crs."""
+        return geodataframe(self._outcome, plan_layer(self._outcome))
 
     def to_graph(self) -> "nx.MultiDiGraph":
         """The scenario's graph with an edge for each row of `plan`, which carries that row."""
         plan = self._outcome.tables["plan"]
+        if "link_id" not in plan:
+            return graph_with(self.scenario, plan)
         given = self.scenario.links.set_index("link_id").loc[plan["link_id"]].reset_index()
         return graph_with(self.scenario, given.assign(**plan))
 
@@ -99,9 +124,32 @@ class Result:
         return plan_figure(self._outcome, colour)
 
     def save(
-        self, folder: str | os.PathLike[str], *, routes: bool = False, gpkg: bool = False, xlsx: bool = False
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        routes: bool = False,
+        gpkg: bool = False,
+        xlsx: bool = False,
+        gtfs: bool = False,
+        overwrite: bool = False,
     ) -> None:
-        """Write the result folder. An earlier result there is replaced whole, or stays whole on failure."""
-        with replacing(Path(folder), RESULT_FILES) as stage:
-            write_data(self._outcome, stage, routes, gpkg, xlsx)
-            (stage / "report.html").write_text(result_page(self._outcome), "utf-8")
+        """Write the result folder. An earlier result there is replaced whole, or stays whole on failure.
+
+        Any other file that is in the way raises `InputError`, unless `overwrite`.
+        """
+        folder, outcome = Path(folder), self._outcome
+        names = require_savable(
+            self.scenario, folder, routes=routes, gpkg=gpkg, xlsx=xlsx, gtfs=gtfs, overwrite=overwrite
+        )
+        with saving(folder, RESULT, overwrite) as stage:
+            write_data(outcome, stage, names)
+            (stage / PAGE).write_text(result_page(outcome), "utf-8")
+            if gtfs:
+                from netdesign.io.gtfs_export import feed_tables, write_feed
+
+                lines, patterns = outcome.detailed("lines"), outcome.detailed("patterns")
+                write_feed(feed_tables(_feed_setting(self.scenario), lines, patterns), stage / FEED)
+
+
+def outcome_of(result: Result) -> Outcome:
+    return result._outcome

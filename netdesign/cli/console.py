@@ -28,13 +28,21 @@ Source = Annotated[
     str,
     Argument(
         metavar="SCENARIO",
-        help="A scenario folder, or seville, nine-node, paper-3node, paper-9node or paper-seville.",
+        help="A scenario folder, or seville, nine-node, seville-roads, paper-3node, paper-9node or paper-seville.",
     ),
 ]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
 MethodOption = Annotated[Method, Option(help="auto picks and combines the other two.")]
 Seed = Annotated[int, Option(metavar="N", help="The same seed gives the same plan, unless time is limited.")]
 TimeLimit = Annotated[float | None, Option(metavar="S", help="Search for this many seconds, scoring included.")]
+Set = Annotated[
+    list[str] | None,
+    Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a setting, as in limits.budget=300. none removes it. May be repeated.",
+    ),
+]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that are in the way, even your own.")]
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from netdesign.cli import benchmark, gtfs, osm, planning, scenarios
+from netdesign.cli import benchmark, compare, gtfs, osm, planning, scenarios, sweep
 from netdesign.cli.console import printable_output
 from netdesign.errors import InputError, SolverError
 
@@ -15,7 +15,7 @@ app = typer.Typer(rich_markup_mode=None, add_completion=False, pretty_exceptions
 importers = typer.Typer(
     rich_markup_mode=None, no_args_is_help=True, help="Make a scenario from OpenStreetMap, GTFS or TNTP."
 )
-for command in (planning.solve, planning.evaluate, scenarios.check, scenarios.init, planning.sweep, planning.compare):
+for command in (planning.solve, planning.evaluate, scenarios.check, scenarios.init, sweep.sweep, compare.compare):
     app.command()(command)
 app.command()(benchmark.benchmark)
 importers.command()(osm.osm)

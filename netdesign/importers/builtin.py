@@ -12,7 +12,7 @@ from netdesign.importers import paper
 from netdesign.io.atomic import put_right
 from netdesign.io.folder import SETTINGS_FILE
 
-SHIPPED = ("seville", "nine-node")
+SHIPPED = ("seville", "nine-node", "seville-roads")
 PAPER = {"paper-3node": paper.three_node, "paper-9node": paper.nine_node, "paper-seville": paper.seville}
 
 
@@ -23,7 +23,7 @@ def shipped_folder(name: str) -> Path:
 
 
 def load(source: str | os.PathLike[str], changes: Mapping[str, Any] | None = None) -> Scenario:
-    """Read a scenario folder, or a built-in: seville, nine-node, paper-3node, paper-9node or paper-seville.
+    """Read a scenario folder, or a built-in such as seville, seville-roads or paper-3node.
 
     A scenario folder of the same name wins over a built-in. `changes` are made to the settings before the tables
     are read, as by `Scenario.with_settings`. Bad input raises `InputError` with every fault.

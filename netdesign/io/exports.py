@@ -2,21 +2,22 @@
 
 import json
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
+from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from netdesign.errors import InputError
+from netdesign.io.result_layers import Layer, geodataframe, plan_layer, zone_layer
 from netdesign.io.tables import write_csv
-from netdesign.model.drawing import LONGITUDE_LATITUDE
 from netdesign.model.outcome import Outcome
 
-if TYPE_CHECKING:
-    import geopandas
-
 SHEET_ROWS = 1_048_575  # under the header
+PLAN_MAP, ZONE_MAP = "plan.geojson", "plan-zones.geojson"  # not zones.geojson, which is a usual name for an input
+ROUTES, GEOPACKAGE, WORKBOOK = "routes.csv", "plan.gpkg", "plan.xlsx"
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def _finite(value: Any) -> Any:
@@ -32,33 +33,23 @@ def json_text(value: Any, indent: int | None = 2) -> str:
     return json.dumps(_finite(value), indent=indent, ensure_ascii=False, allow_nan=False) + "\n"
 
 
-def _write_geojson(outcome: Outcome, path: Path) -> None:
+def _write_geojson(layer: Layer, credit: Mapping[str, str], path: Path) -> None:
     features = [
-        {
-            "type": "Feature",
-            "geometry": line and {"type": "LineString", "coordinates": line},
-            "properties": _finite(row),
-        }
-        for row, line in zip(outcome.tables["plan"].to_dict("records"), outcome.shapes, strict=True)
+        {"type": "Feature", "geometry": shape, "properties": _finite(row)}
+        for row, shape in zip(layer.table.to_dict("records"), layer.shapes(), strict=True)
     ]
-    path.write_text(json.dumps({"type": "FeatureCollection", "features": features}, ensure_ascii=False), "utf-8")
+    collection = {"type": "FeatureCollection", **credit, "features": features}
+    path.write_text(json.dumps(collection, ensure_ascii=False), "utf-8")
 
 
-def geodataframe(outcome: Outcome) -> "geopandas.GeoDataFrame":
-    import geopandas
-    import shapely
-
-    shapes = [line and shapely.LineString(line) for line in outcome.shapes]
-    crs = LONGITUDE_LATITUDE if outcome.drawing.geographic else None
-    return geopandas.GeoDataFrame(outcome.tables["plan"].copy(), geometry=shapes, crs=crs)
-
-
-def _write_geopackage(outcome: Outcome, path: Path) -> None:
+def _write_geopackage(frames: Mapping[str, pd.DataFrame], credit: Mapping[str, str], path: Path) -> None:
     import pyogrio
 
+    described = {"DESCRIPTION": credit["attribution"]} if credit else {}  # which a GIS shows beside the layer
     try:
-        geodataframe(outcome).replace(math.inf, math.nan).to_file(path, layer="plan")
-        pyogrio.write_dataframe(outcome.tables["pairs"], path, layer="pairs")
+        for name, frame in frames.items():
+            finite = frame.assign(**frame.select_dtypes("floating").replace(math.inf, math.nan))
+            pyogrio.write_dataframe(finite, path, layer=name, layer_metadata={**credit, **described})
     except RuntimeError as error:  # how pyogrio reports a full disk
         raise OSError(f"{path.name}: {error}") from error
 
@@ -75,16 +66,16 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> list[tuple[str, An
 
 def _write_workbook(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
     import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
 
     book = openpyxl.Workbook(write_only=True)
 
     def cell(sheet: Any, value: Any) -> Any:
         if isinstance(value, float) and not math.isfinite(value):
             return "inf" if value > 0 else None
-        if not isinstance(value, str):
+        if value is None or isinstance(value, Real):
             return value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
+        text = WriteOnlyCell(sheet, _NOT_XML.sub(" ", str(value)))
         text.data_type = "s"  # never a formula
         return text
 
@@ -94,29 +85,33 @@ def _write_workbook(sheets: Mapping[str, pd.DataFrame], path: Path) -> None:
             sheet.freeze_panes = "A2"
             for letter in "ABCDEFGHIJKL":
                 sheet.column_dimensions[letter].width = 40 if name == "summary" else 16
-            sheet.append(list(table.columns))
+            sheet.append([cell(sheet, heading) for heading in table.columns])
             for row in table.iloc[start : start + SHEET_ROWS].itertuples(index=False):
                 sheet.append([cell(sheet, value) for value in row])
     book.save(path)
 
 
-def require_map(is_geographic: bool) -> None:
-    if not is_geographic:
-        raise InputError("A GeoPackage needs coordinates and a crs in scenario.toml. Add them, or leave out --gpkg.")
+def _credited(table: pd.DataFrame, credit: Mapping[str, str]) -> pd.DataFrame:
+    """CSV has no place for a notice, so it is a last column, filled in the first row."""
+    return table.assign(**{name: [text, *[""] * len(table)][: len(table)] for name, text in credit.items()})
 
 
-def write_data(outcome: Outcome, folder: Path, routes: bool, gpkg: bool, xlsx: bool) -> None:
-    tables = dict(outcome.tables) | ({"routes": outcome.routes()} if routes and outcome.routes else {})
-    drawing = outcome.drawing
-    for name, table in tables.items():
-        write_csv(table, folder / f"{name}.csv")
+def write_data(outcome: Outcome, folder: Path, names: Collection[str]) -> None:
+    """The tables, summary.json and layout.json, and those of the other files that are among `names`."""
+    settings, layers = outcome.settings, {"plan": plan_layer(outcome), "zones": zone_layer(outcome)}
+    credit = {"attribution": settings.attribution} if settings.attribution else {}
+    tables = dict(outcome.tables) | ({"routes": outcome.routes()} if ROUTES in names and outcome.routes else {})
+    full = tables | {name: layer.table for name, layer in layers.items()}
+    for name in tables:  # format 1 fixes the columns of plan.csv
+        write_csv(_credited((full if settings.format_version > 1 else tables)[name], credit), folder / f"{name}.csv")
     (folder / "summary.json").write_text(json_text(outcome.summary), "utf-8")
-    (folder / "layout.json").write_text(json.dumps(vars(drawing)), "utf-8")
-    if drawing.geographic:
-        _write_geojson(outcome, folder / "plan.geojson")
-    if gpkg:
-        require_map(drawing.geographic)
-        _write_geopackage(outcome, folder / "plan.gpkg")
-    if xlsx:
-        summary = pd.DataFrame(flattened(outcome.summary), columns=["item", "value"], dtype=object)
-        _write_workbook({"summary": summary} | tables, folder / "plan.xlsx")
+    (folder / "layout.json").write_text(json.dumps(vars(outcome.drawing) | credit), "utf-8")
+    for name, layer in ((PLAN_MAP, layers["plan"]), (ZONE_MAP, layers["zones"])):
+        if name in names:
+            _write_geojson(layer, credit, folder / name)
+    if GEOPACKAGE in names:
+        mapped = {name: geodataframe(outcome, layer) for name, layer in layers.items()}
+        _write_geopackage(dict(outcome.tables) | mapped, credit, folder / GEOPACKAGE)
+    if WORKBOOK in names:
+        summary = pd.DataFrame(flattened({**credit, **outcome.summary}), columns=["item", "value"], dtype=object)
+        _write_workbook({"summary": summary} | full, folder / WORKBOOK)

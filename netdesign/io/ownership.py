@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ class Product:
         """The files of this product in `folder`, or none if it holds no such product."""
         try:
             text = (folder / self.index).read_text("utf-8-sig", "replace")
-            index = json.loads(text) if self.lists_files else dict.fromkeys(text.partition("\n")[0].split(","))
+            index = json.loads(text) if self.lists_files else dict.fromkeys(re.findall(r"\w+", text.split("\n")[0]))
         except (OSError, ValueError):
             return []
         if not isinstance(index, dict) or not index.keys() >= self.keys:
@@ -56,7 +57,7 @@ def require_room(folder: Path, product: Product, names: Iterable[str], overwrite
     require_writable(folder)
     for other in (RESULT, COMPARISON, SWEEP):
         has_runs = other is SWEEP and any(folder.glob(f"{RUNS}/*/{RUN_STAMP}"))  # its table is written last
-        if other is not product and (has_runs or other.own_files(folder)):
+        if other.index != product.index and (has_runs or other.own_files(folder)):
             raise InputError(f"{folder}: it holds a {other.name}, whose report would be lost. Name another folder.")
     present = sorted({name for name in (product.index, *names) if os.path.lexists(folder / name)})
     if folders := [name for name in present if (folder / name).is_dir()]:

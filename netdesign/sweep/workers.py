@@ -1,43 +1,26 @@
 """Where a sweep's runs happen: in local processes, or on a Dask cluster. Neither needs a shared disk."""
 
+import logging
 import multiprocessing
 import os
 import signal
-import tempfile
+import sys
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from netdesign.api.runs import solve
 from netdesign.api.scenario import Scenario
 from netdesign.errors import InputError
+from netdesign.sweep.resuming import Files
+from netdesign.sweep.tasks import Task, perform
 
-Files = dict[str, bytes]
 Finished = tuple[int, Files | str]  # a task's position, and its result folder or what went wrong
-
-
-@dataclass(frozen=True)
-class Task:
-    changes: Mapping[str, Any]
-    options: Mapping[str, Any]
-    offer: Files | None = None  # another run's result, to start from
-
-
-def perform(scenario: Scenario, task: Task) -> Files | str:
-    try:
-        with tempfile.TemporaryDirectory() as start, tempfile.TemporaryDirectory() as folder:
-            for name, content in (task.offer or {}).items():
-                Path(start, name).write_bytes(content)
-            solve(scenario.with_settings(task.changes), start=start if task.offer else None, **task.options).save(
-                folder
-            )
-            return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
-    except Exception as error:  # one run must not lose the rest
-        return str(error) or type(error).__name__
+MOST_WORKERS_ON_WINDOWS = 61  # Python's pool refuses more
+WORKERLESS_SECONDS = 30.0  # long enough for a cluster to start a worker on demand, or to restart one
+POLL_SECONDS = 0.2
 
 
 def _follow_parent() -> None:
@@ -54,6 +37,7 @@ def _follow_parent() -> None:
 
 def in_processes(scenario: Scenario, tasks: Mapping[int, Task], workers: int) -> Iterator[Finished]:
     lost, others = [], set(multiprocessing.active_children())
+    workers = min(workers, MOST_WORKERS_ON_WINDOWS) if sys.platform == "win32" else workers
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
     try:
         futures = {pool.submit(perform, scenario, task): position for position, task in tasks.items()}
@@ -75,6 +59,26 @@ def in_processes(scenario: Scenario, tasks: Mapping[int, Task], workers: int) ->
             yield position, "Its process was killed, perhaps for lack of memory."
 
 
+def _as_completed(client: Any, pending: set[Any], scheduler: str) -> Iterator[Any]:
+    """As Dask's own, which would wait in silence for ever on a cluster with no workers."""
+    workerless_since = None
+    while pending:
+        if client.nthreads():
+            workerless_since = None
+        elif workerless_since is None:
+            workerless_since = time.monotonic()
+            logging.getLogger("netdesign").info("The Dask scheduler has no workers. Waiting for one.")
+        elif time.monotonic() > workerless_since + WORKERLESS_SECONDS:
+            raise InputError(
+                f"--scheduler {scheduler}: it has had no workers for {WORKERLESS_SECONDS:g} s. Start some with "
+                f"`dask worker {scheduler}`, then run this again to resume."
+            )
+        done = {future for future in pending if future.done()}
+        pending -= done
+        yield from done
+        time.sleep(0.0 if done else POLL_SECONDS)
+
+
 def on_cluster(scenario: Scenario, tasks: Mapping[int, Task], scheduler: str) -> Iterator[Finished]:
     try:
         import distributed
@@ -88,7 +92,7 @@ def on_cluster(scenario: Scenario, tasks: Mapping[int, Task], scheduler: str) ->
         # Scattered data would die with its worker. A task's result is computed again.
         shared = client.submit(_same, scenario, pure=False)
         futures = {client.submit(perform, shared, task, pure=False): position for position, task in tasks.items()}
-        for future in distributed.as_completed(futures, loop=client.loop):
+        for future in _as_completed(client, set(futures), scheduler):
             try:
                 outcome = future.result()
             except Exception as error:  # such as a run that kills every worker it is given to

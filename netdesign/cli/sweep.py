@@ -1,0 +1,54 @@
+"""The `sweep` command."""
+
+from typing import Annotated
+
+from typer import Exit, Option
+
+import netdesign
+from netdesign.cli.console import Method, MethodOption, Out, Overwrite, Seed, Set, Source, TimeLimit, progress_bar, warn
+
+
+def sweep(
+    source: Source,
+    vary: Annotated[
+        list[str],
+        Option(
+            metavar="KEY=A,B,C",
+            help="A setting and its values, such as limits.budget=100,200,none or limits.headways=[5,10],[10,20]. "
+            "factors.demand, factors.fare and factors.cost scale the tables. Repeat it for a grid.",
+        ),
+    ],
+    out: Out,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    workers: Annotated[
+        int | None, Option(metavar="N", min=1, help="Local processes. By default, one per core.")
+    ] = None,
+    method: MethodOption = Method.auto,
+    seed: Seed = 0,
+    time_limit: TimeLimit = None,
+    settings: Set = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Solve over a grid of settings. Run it again to resume."""
+    from netdesign.model.assignments import parse_assignments
+    from netdesign.model.words import number
+    from netdesign.sweep.runner import FIGURES, Sweep
+
+    options = {"method": method.value, "seed": seed, "time_limit": time_limit}
+    job = Sweep(
+        netdesign.load(source, parse_assignments(settings or [])), vary, out, options, workers, scheduler, overwrite
+    )
+    warn(job.warnings)
+    total, resumed, warned = len(job.points), len(job.summaries), len(job.warnings)
+    with progress_bar() as show:
+        job.run(lambda: show(f"{len(job.summaries)} of {total} runs", len(job.summaries) / total))
+    table = job.table()
+    figures = [name for name in (*FIGURES, "gain_over_nothing") if name in table]
+    figures = [name for name in figures if name in ("utility", "cost") or table[name].astype(float).any()]
+    table = table[list(job.points[0])].join(table[figures].astype(float))
+    print(table.to_string(index=False, formatters=dict.fromkeys(figures, number), na_rep="failed"))
+    print(f"\n{resumed} of {total} runs were already done. " * bool(resumed) + f"Open {out / 'report.html'}")
+    warn(job.warnings[warned:])
+    warn(f"The run {job.points[position]} failed: {error}" for position, error in job.errors.items())
+    if job.errors:
+        raise Exit(1)

@@ -1,0 +1,57 @@
+"""Knowing the runs of release 1.0, which stamped each with a hash of its own settings and tables."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from netdesign.api.kinds import kind_named, parse_settings
+from netdesign.api.scenario import Scenario, study_of
+from netdesign.io.ownership import RUN_STAMP
+
+RUN_FILES = (RUN_STAMP, "state.npz")
+# The columns that it typed, in its order. The user's own followed them.
+_TYPED = {
+    "node": ("node_id", "x_coord", "y_coord", "name", "zone_id", "node_type"),
+    "link": (
+        *("link_id", "from_node_id", "to_node_id", "directed", "name", "travel_time", "capacity_cost", "length"),
+        *("free_speed", "existing_capacity", "max_capacity", "geometry"),
+    ),
+    "demand": ("o_zone_id", "d_zone_id", "volume", "fare", "alt_time"),
+}
+_ENDINGS = {"plan.csv": b"\n", "pairs.csv": b"\n", "layout.json": b"}", "report.html": b"</html>"}
+
+
+def is_whole(files: Mapping[str, bytes]) -> bool:
+    """It kept no checksums, but a file that was cut short has lost its ending."""
+    endings = _ENDINGS | {"plan.geojson": b"]}"} if b'"geographic": true' in files["layout.json"][:30] else _ENDINGS
+    return all(ending in files[name][-len(ending) - 2 :] for name, ending in endings.items())
+
+
+def stamps(scenario: Scenario, options: Mapping[str, Any]) -> set[bytes]:
+    """What it would have written for this scenario. There is none if the scenario uses anything newer."""
+    study = study_of(scenario)
+    settings, frames = study.settings, study.tables.frames
+    values = settings.model_copy(update={"format_version": 1}).as_mapping()
+    if parse_settings(values | {"format_version": settings.format_version}, "settings") != settings:
+        return set()
+    if any(len(frame) for name, frame in frames.items() if name not in _TYPED):
+        return set()
+    tables = []
+    for name, typed in _TYPED.items():
+        frame, fields = frames[name], kind_named(settings.kind).tables[name].fields
+        newer = [c.name for c in fields if c.read and c.since <= settings.format_version and c.name not in typed]
+        if (frame[newer].notna() & (frame[newer] != "")).any(axis=None):
+            return set()
+        tables.append(frame[[*typed, *(column for column in frame if column not in (*typed, *newer))]])
+    found = set()
+    for blanks_are_text in (True, False):  # as in pandas 2, and in pandas 3
+        digest = hashlib.sha256(json.dumps([values, options], sort_keys=True).encode())
+        for table in tables:
+            texts = table.map(str).astype(object)
+            texts = texts if blanks_are_text else texts.where(table.notna())
+            digest.update(pd.util.hash_pandas_object(texts, index=False).to_numpy().tobytes())
+        found.add(digest.hexdigest()[:16].encode())
+    return found
