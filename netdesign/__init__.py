@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from netdesign.api.runs import evaluate, solve
     from netdesign.api.scenario import Scenario
     from netdesign.importers.builtin import load
+    from netdesign.importers.gtfs.importer import import_gtfs
     from netdesign.importers.osm.importer import import_osm
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "SolverError",
     "check",
     "evaluate",
+    "import_gtfs",
     "import_osm",
     "load",
     "save",
@@ -33,6 +35,7 @@ _HOMES = {
     "Scenario": "api.scenario",
     "check": "api.checking",
     "evaluate": "api.runs",
+    "import_gtfs": "importers.gtfs.importer",
     "import_osm": "importers.osm.importer",
     "load": "importers.builtin",
     "save": "api.folders",

@@ -47,10 +47,7 @@ def gtfs(
     overwrite: Overwrite = False,
 ) -> None:
     """Make a scenario from GTFS feeds, with today's lines and fleet."""
-    from netdesign.importers.zone_files import ZONE_COLUMNS
     from netdesign.io.folder import require_no_scenario
-    from netdesign.model.columns import parse_column_options
-    from netdesign.model.schema import DEMAND_COLUMNS
 
     require_no_scenario(out, overwrite)
     scenario = netdesign.import_gtfs(
@@ -67,7 +64,7 @@ def gtfs(
         period_hours=period_hours,
         matrix=matrix,
         lookup=lookup,
-        columns=parse_column_options(column, [ZONE_COLUMNS, DEMAND_COLUMNS]),
+        columns=column or (),
         encoding=encoding,
         feed_encoding=feed_encoding,
     )

@@ -7,33 +7,19 @@ import numpy as np
 import pandas as pd
 
 from netdesign.errors import some_of
+from netdesign.importers.economics import LINE_ECONOMICS, LINE_EXTRA_MINUTES
 from netdesign.importers.gtfs import walks
 from netdesign.importers.gtfs.draft import Draft
 from netdesign.importers.gtfs.service import Service
-from netdesign.importers.gtfs.vehicles import BUS, LAYOVER, in_service, vehicles_of
+from netdesign.importers.gtfs.vehicles import LAYOVER, in_service, vehicles_of
 from netdesign.importers.gtfs.window import Window
 from netdesign.importers.zones import Zones
 
 LEAST_FREQUENCY, GREATEST_FREQUENCY = 1.0, 30.0  # unless today's lies outside them
-# A ride feels much longer than its minutes in the vehicle, so this is what makes the two modes comparable.
-COMPETING_EXTRA_MINUTES = 25.0
-ECONOMICS = {
-    "choice.time_sensitivity": 0.08,
-    "defaults.fare_base": 1.0,
-    "defaults.layover": LAYOVER,
-    "defaults.vehicle_capacity": BUS.places,
-    "defaults.vehicle_cost": BUS.hourly_cost,
-    "objective.value_of_time": 6.0,
-    "objective.crowding_cost": 60.0,
-}
 
 
 def _joined(items: Iterable[object]) -> str:
     return ";".join(map(str, items))
-
-
-def _filled(table: pd.DataFrame) -> pd.DataFrame:
-    return table.loc[:, (table != "").any()]
 
 
 def _patterns(service: Service) -> pd.DataFrame:
@@ -92,7 +78,7 @@ def _nodes_and_walks(service: Service, zones: Zones, notes: list[str]) -> tuple[
     return nodes, pd.concat(parts, ignore_index=True)
 
 
-def as_lines(service: Service, zones: Zones, window: Window) -> Draft:
+def as_lines(service: Service, zones: Zones, window: Window, period_hours: float) -> Draft:
     needed = pd.Series(in_service(service)).groupby(service.lines["vehicle_type"].to_numpy()).sum()
     fleet = {kind: math.ceil(vehicles) for kind, vehicles in needed.items()}
     notes = [
@@ -101,11 +87,14 @@ def as_lines(service: Service, zones: Zones, window: Window) -> Draft:
         + ". The vehicles' places and costs in line.csv are placeholders, in units of one fare."
     ]
     lines, (nodes, walk) = _lines(service, notes), _nodes_and_walks(service, zones, notes)
-    tables = {"node": _filled(nodes), "line": _filled(lines), "pattern": _filled(_patterns(service)), "walk": walk}
+    tables = {"node": nodes, "line": lines, "pattern": _patterns(service), "walk": walk}
+    tables = {name: table.loc[:, (table.notna() & (table != "")).any()] for name, table in tables.items() if len(table)}
     settings = {
         "kind": "lines",
-        **ECONOMICS,
+        "period_hours": period_hours,
+        **LINE_ECONOMICS,
+        "defaults.layover": LAYOVER,
         "limits.fleet": fleet if len(fleet) > 1 else sum(fleet.values()),
         "service": window.settings() | ({"timezone": service.timezone} if service.timezone else {}),
     }
-    return Draft(tables, settings, notes, COMPETING_EXTRA_MINUTES)
+    return Draft(tables, settings, notes, LINE_EXTRA_MINUTES)

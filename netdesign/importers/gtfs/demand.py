@@ -1,6 +1,5 @@
 """Zones and trips for a feed: the user's where they are given, and modelled from the stops where not."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -14,14 +13,13 @@ from netdesign.importers.gravity import TRIPS_PER_RESIDENT, modelled_demand, req
 from netdesign.importers.gtfs.service import Service
 from netdesign.importers.gtfs.vehicles import in_service, vehicles_of
 from netdesign.importers.gtfs.walks import DETOUR
-from netdesign.importers.zones import FARTHEST_KM, Zones
+from netdesign.importers.zones import ENDS, FARTHEST_KM, Zones
 from netdesign.model.drawing import haversine_km, on_sphere
-from netdesign.model.table import Table, texts
+from netdesign.model.table import Table
 
 ZONE_WIDTH_KM = 0.6  # of a zone made from stops: its riders can walk to any of them
 TRIPS_PER_PLACE = 2.0  # by all modes in an hour, for each place in today's vehicles; about a third then ride
 COMPETING_KMH = 22.0
-ENDS = ["o_zone_id", "d_zone_id"]
 
 
 def _stop_weights(service: Service) -> Floats:
@@ -41,24 +39,18 @@ def zones_around_stops(service: Service, most: int) -> Zones:
     return _at_stops(service.stops.iloc[np.sort(hearts)], note)
 
 
-def among(trips: Table, known: Iterable[str], problem: str) -> Table:
-    """The trips, once both their ends are known to be among these ids."""
-    ends = {end: trips.references(end, known, problem) for end in ENDS if end in trips.cells}
-    if trips.faults:
-        raise InputError(*trips.faults)
-    return replace(trips, cells=trips.cells | ends)
-
-
 def zones_named_in(trips: Table, service: Service) -> Zones:
     """A zone at each stop or station that the demand names."""
     stations = service.stops[service.stops["station_id"] != ""].groupby("station_id")
     centres = stations.agg({"station_name": "first", "x_coord": "mean", "y_coord": "mean"})
     centres = centres.rename(columns={"station_name": "name"}).reset_index(names="node_id")
     places = pd.concat([service.stops, centres]).drop_duplicates("node_id")
-    problem = "{} is no stop or station with service in the window. Say where the zones are with --zones."
-    trips = among(trips, places["node_id"], problem)
-    named = {zone for end in ENDS for zone in trips.text(end)}
-    return _at_stops(places[places["node_id"].isin(named)], "The zones are the stops that the demand names.")
+    anywhere = _at_stops(places, "The zones are the stops that the demand names.")
+    trips = anywhere.relabel(trips, "Without --zones, it must be a stop or station with service in the window.")
+    named = anywhere.table["zone_id"].isin(pd.unique(np.concatenate([trips.text(end) for end in ENDS])))
+    if named.sum() < 2:
+        raise InputError(f"{trips.source}: no trips go between different stops. Add some.")
+    return replace(anywhere, table=anywhere.table[named].reset_index(drop=True))
 
 
 def near_the_stops(zones: Zones, service: Service) -> Zones:
@@ -70,7 +62,7 @@ def near_the_stops(zones: Zones, service: Service) -> Zones:
     return replace(zones, table=zones.table.assign(name=names))
 
 
-def _competing_minutes(start: Floats, end: Floats) -> Floats:
+def _driving_minutes(start: Floats, end: Floats) -> Floats:
     return haversine_km(start, end) * (60 * DETOUR / COMPETING_KMH)
 
 
@@ -81,20 +73,19 @@ def modelled_trips(zones: Zones, service: Service) -> Table:
         KDTree(on_sphere(zones.points)).query(on_sphere(service.points))[1], _stop_weights(service), len(zones)
     )
     residents = weight / weight.sum() * places * TRIPS_PER_PLACE / TRIPS_PER_RESIDENT
-    minutes = _competing_minutes(zones.points[:, None], zones.points[None])
+    minutes = _driving_minutes(zones.points[:, None], zones.points[None])
     guess = f"a guess of {residents.sum():,.0f} residents, who live where the service is"
     return modelled_demand(zones, minutes, residents, guess)
 
 
-def with_competing_times(trips: Table, zones: Zones, extra_minutes: float) -> Table:
-    """The trips with an `alt_time` wherever they have none. It is not the network's, so no plan changes it."""
-    start, end = (zones.points[pd.Index(zones.ids).get_indexer(trips.text(end))] for end in ENDS)
-    minutes, blank = (extra_minutes + _competing_minutes(start, end)).round(1), trips.text("alt_time") == ""
-    if not blank.any():
-        return trips
-    note = (
+def competing_minutes(demand: pd.DataFrame, zones: Zones, extra_minutes: float) -> Floats:
+    """For each row. They owe nothing to the network, so no plan changes them."""
+    start, end = (zones.points[pd.Index(zones.ids).get_indexer(demand[end])] for end in ENDS)
+    return (extra_minutes + _driving_minutes(start, end)).round(1)
+
+
+def competing_note(extra_minutes: float) -> str:
+    return (
         f"Assumed that the competing mode goes at {COMPETING_KMH:g} km/h over {DETOUR:g} times the straight line, "
         f"plus {extra_minutes:g} minutes for parking and its other costs."
     )
-    cells = texts(np.where(blank, minutes, trips.cells.get("alt_time", minutes)).tolist())
-    return replace(trips, cells=trips.cells | {"alt_time": cells}, notes=[*trips.notes, note])

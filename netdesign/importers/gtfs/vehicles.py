@@ -5,17 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from netdesign.arrays import Floats
+from netdesign.importers.economics import BUS_HOURLY_COST, BUS_PLACES
 from netdesign.importers.gtfs.service import Service
 
 
 @dataclass(frozen=True)
 class Vehicle:
-    places: int
-    hourly_cost: int  # in fares
+    places: float
+    hourly_cost: float  # in fares
     on_street: bool
 
 
-BUS = Vehicle(80, 40, on_street=True)
+BUS = Vehicle(BUS_PLACES, BUS_HOURLY_COST, on_street=True)
 VEHICLES = {
     "trolleybus": BUS,
     "tram": Vehicle(200, 100, on_street=False),
