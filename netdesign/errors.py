@@ -8,7 +8,8 @@ class Code(Enum):
 
     ZONES_ARE_NODES = auto()  # the demand names nodes, and cannot be read as naming their zones
     NO_TRAVEL_TIME = auto()  # a link has neither a time nor a speed
-    NO_ROAD_CAPACITY = auto()
+    TWO_READINGS = auto()  # only the user can say which is meant
+    NEEDS_FORMAT_2 = auto()  # a warning: a column or a table would take effect there
     TOO_LARGE = auto()
 
 

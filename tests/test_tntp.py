@@ -70,5 +70,9 @@ def test_faults_name_their_line(files, tmp_path, cli):
     said = cli("import", "tntp", *files, "--out", tmp_path / "city", expect=2).err
     assert all(
         text in said
-        for text in ("line 8, column free_flow_time: 'six'", "line 10, column d_zone_id: '7'", "line 10: '2 9'")
+        for text in (
+            "line 8, column travel_time (free_flow_time): 'six'",
+            "line 10, column d_zone_id: '7'",
+            "line 10: '2 9'",
+        )
     )

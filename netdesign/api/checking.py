@@ -1,5 +1,6 @@
 """`check`: a scenario's size, what was assumed, and what would make a plan meaningless."""
 
+from dataclasses import asdict
 from typing import Any
 
 from netdesign.api.scenario import Scenario, study_of
@@ -19,6 +20,7 @@ def scenario_findings(scenario: Scenario) -> Findings:
 def check(scenario: Scenario) -> dict[str, Any]:
     """The scenario's size, with `warnings` about it and `notes` on what was assumed.
 
+    `read` lists each source, with the `parts` (columns, files, sheets) that were `taken`, by role, and the `unused`.
     For capacity, `variables` and `constraints` count the paper's form, which has a flow for each pair on each link.
     """
     study, found = study_of(scenario), scenario_findings(scenario)
@@ -29,4 +31,5 @@ def check(scenario: Scenario) -> dict[str, Any]:
         "trips": study.cases.mean(study.cases.pairs["volume"].to_numpy()),
         "warnings": list(found.warnings),
         "notes": list(found.notes),
+        "read": [asdict(usage) for usage in study.tables.usage],
     }

@@ -7,14 +7,14 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from netdesign.api.kinds import kind_of, parse_settings
+from netdesign.api.kinds import kind_named, kind_of, parse_settings
 from netdesign.api.scenario import Scenario, scenario_from, study_of
 from netdesign.errors import InputError
-from netdesign.io.atomic import replacing
+from netdesign.io.atomic import replacing, require_writable
 from netdesign.io.folder import (
-    SCENARIO_FILES,
     SETTINGS_FILE,
     attempt,
+    find_table,
     gmns_settings,
     read_settings_file,
     read_tables,
@@ -23,7 +23,7 @@ from netdesign.io.folder import (
     without_empty_columns,
 )
 from netdesign.io.tables import write_csv
-from netdesign.model.settings import Reading, with_changes
+from netdesign.model.settings import Files, Reading, with_changes
 
 
 def read_scenario(
@@ -44,20 +44,26 @@ def read_scenario(
         settings = attempt(faults, lambda: parse_settings({**inherited, **values}, str(source)))
     tables = attempt(faults, lambda: read_tables(folder, reading, schemas))
     if faults or tables is None or settings is None:
-        raise InputError(*faults)
+        raise InputError(*dict.fromkeys(faults))
     return scenario_from(tables, settings)
 
 
 def save(scenario: Scenario, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
     """Write a scenario as a folder that `load` reads. Files already there are kept unless `overwrite`."""
     folder, study = Path(folder), study_of(scenario)
-    require_no_scenario(folder, overwrite)
-    plain: dict[str, Any] = {"encoding": "utf-8", "decimal": None, "files": Reading().files, "columns": {}}
-    settings, frames = study.settings.model_copy(update=plain), dict(study.tables.frames)
-    if settings.modelled_demand:
+    version, schemas = study.settings.format_version, kind_named(study.settings.kind).tables
+    frames = {name: frame for name, frame in study.tables.frames.items() if len(frame)}
+    if study.settings.modelled_demand:
         frames["demand"] = frames["demand"].assign(demand_source="modelled")
-    with replacing(folder, SCENARIO_FILES) as stage:
+    names = [SETTINGS_FILE, *(f"{name}.csv" for name in frames)]
+    require_writable(folder)
+    require_no_scenario(folder, overwrite, names)
+    # A table that is in the folder and not in this scenario is left there, unread.
+    absent = [name for name, schema in schemas.items() if name not in frames and schema.since <= version]
+    files = Files(**{name: "" for name in absent if folder.is_dir() and find_table(folder, name)})
+    settings = study.settings.model_copy(update={"encoding": "utf-8", "decimal": None, "files": files, "columns": {}})
+    with replacing(folder, names) as stage:
+        require_no_scenario(folder, overwrite, names)  # another writer may have come first
         (stage / SETTINGS_FILE).write_text(settings_text(settings), encoding="utf-8")
         for name, frame in frames.items():
-            if len(frame):
-                write_csv(without_empty_columns(frame), stage / f"{name}.csv")
+            write_csv(without_empty_columns(frame, schemas[name].columns(version)), stage / f"{name}.csv")

@@ -9,18 +9,17 @@ import numpy as np
 import pandas as pd
 
 from netdesign.api.kinds import kind_named, parse_settings
-from netdesign.errors import InputError
+from netdesign.errors import Code, InputError
+from netdesign.io.text import too_many_rows
+from netdesign.model.columns import MAX_ROWS
 from netdesign.model.drawing import coordinate_faults
-from netdesign.model.schema import Tables, parse_tables
+from netdesign.model.schema import MAX_LINKS, Tables, parse_tables
 from netdesign.model.settings import SET_FORMAT_2, Reading, Settings, with_changes
 from netdesign.model.table import Table, as_text
 from netdesign.seam import Study
 
 if TYPE_CHECKING:
     import networkx as nx
-
-MAX_LINKS = 1_000_000
-MAX_PAIRS = 10_000_000
 
 
 class Scenario:
@@ -42,18 +41,18 @@ class Scenario:
     ) -> None:
         inherited = {"crs": str(graph.graph["crs"])} if graph.graph.get("crs") else {}
         inherited |= graph.graph.get("units", {})
-        if str(graph.graph.get("created_with", "")).startswith("OSMnx"):
+        if is_osmnx := str(graph.graph.get("created_with", "")).startswith("OSMnx"):
             inherited["length_unit"] = "m"
         parsed = parse_settings(with_changes(inherited, settings), "settings")
         given = as_tables({**(tables or {}), "demand": demand}, parsed)
-        given |= _graph_tables(graph, parsed, in_seconds="created_with" in graph.graph)
+        given |= _graph_tables(graph, parsed, in_seconds=is_osmnx)
         self._complete(typed_tables(given, parsed), parsed, list(graph))
 
     def _complete(self, tables: Tables, settings: Settings, node_keys: list[Hashable]) -> None:
-        if len(tables.links) > MAX_LINKS or len(tables.demand) > MAX_PAIRS:
+        if len(tables.links) > MAX_LINKS or len(tables.demand) > MAX_ROWS:
             raise InputError(
                 f"The scenario has {len(tables.links):,} links and {len(tables.demand):,} demand rows; the limits "
-                f"are {MAX_LINKS:,} and {MAX_PAIRS:,}. Merge zones, or keep only the main roads."
+                f"are {MAX_LINKS:,} and {MAX_ROWS:,}. Merge zones, or keep only the main roads."
             )
         if faults := coordinate_faults(tables.nodes, settings.crs):
             raise InputError(*faults)
@@ -113,8 +112,12 @@ class Scenario:
         if reread := [n for n in Reading.model_fields if n != "format_version" and getattr(new, n) != getattr(old, n)]:
             raise InputError(f"settings: {reread[0]} says how the tables are read. Set it in scenario.toml.")
         if (new.format_version, new.kind) != (old.format_version, old.kind):
-            given = as_tables({name: frame for name, frame in tables.frames.items() if len(frame)}, new, tables.sources)
-            tables = replace(typed_tables(given, new), notes=tables.notes, usage=tables.usage)
+            frames = {name: frame for name, frame in tables.frames.items() if len(frame)}
+            given = as_tables(frames, new.model_copy(update={"columns": {}}), tables.sources)  # they have our names
+            retyped = typed_tables(given, new)
+            kept = [line for line in tables.warnings if getattr(line, "code", None) is not Code.NEEDS_FORMAT_2]
+            warnings = tuple(dict.fromkeys([*kept, *retyped.warnings]))
+            tables = replace(retyped, notes=tables.notes, warnings=warnings, usage=tables.usage)
         return scenario_from(tables, new, self._node_keys)
 
 
@@ -127,13 +130,17 @@ def as_tables(
 ) -> dict[str, Table]:
     """DataFrames by their file's stem, as tables of the settings' kind and format."""
     schemas, version = kind_named(settings.kind).tables, settings.format_version
-    for name in frames:
+    for name, frame in frames.items():
         if name not in schemas:
             raise InputError(f"tables: a scenario of {settings.kind} has no table {name}. It has {', '.join(schemas)}.")
+        if len(frame) > schemas[name].max_rows:
+            raise too_many_rows(name, schemas[name].max_rows)
         if schemas[name].since > version:
             raise InputError(f"tables: {name} is a table of format 2. {SET_FORMAT_2}")
     return {
-        name: Table.from_frame(frame, (sources or {}).get(name, name), schemas[name].columns(version))
+        name: Table.from_frame(
+            frame, (sources or {}).get(name, name), schemas[name].columns(version).naming(settings.columns)
+        )
         for name, frame in frames.items()
     }
 

@@ -1,5 +1,6 @@
 """The commands that make and check scenarios."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,10 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 import netdesign
-from netdesign.cli.console import Out, Overwrite, Source, warn
+from netdesign.cli.console import Out, Overwrite, Source, print_json, warn
 
 if TYPE_CHECKING:
     from netdesign import Scenario
+    from netdesign.model.columns import Columns
+    from netdesign.model.settings import Reading
 
 Encoding = Annotated[str, Option(metavar="NAME", help="Of the text files, such as cp1252.")]
 Column = Annotated[
@@ -19,6 +22,17 @@ Column = Annotated[
 ]
 Matrix = Annotated[str | None, Option(metavar="NAME", help="The matrix to read, in an OMX file that has several.")]
 Lookup = Annotated[str | None, Option(metavar="NAME", help="The zone ids to read, in an OMX file that has several.")]
+
+
+class Kind(StrEnum):
+    capacity = "capacity"
+    lines = "lines"
+    roads = "roads"
+
+
+class TntpKind(StrEnum):
+    capacity = "capacity"
+    roads = "roads"
 
 
 class TimeUnit(StrEnum):
@@ -34,17 +48,28 @@ class LengthUnit(StrEnum):
     foot = "foot"
 
 
+def _reading(
+    tables: Sequence["Columns"], column: list[str] | None, matrix: str | None, lookup: str | None, encoding: str
+) -> "Reading":
+    from netdesign.model.columns import parse_column_options
+    from netdesign.model.settings import FORMAT_VERSION, Files, Reading
+
+    files, columns = Files(matrix=matrix, lookup=lookup), parse_column_options(column, tables)
+    return Reading(format_version=FORMAT_VERSION, encoding=encoding, files=files, columns=columns)
+
+
 def _describe(scenario: "Scenario") -> None:
+    from netdesign.model.columns import Usage
     from netdesign.model.words import number
 
     found = netdesign.check(scenario)
-    print(
-        f"{found['name']}: {found['nodes']:,} nodes, {found['links']:,} links, "
-        f"{found['pairs']:,} pairs, {number(found['trips'])} trips"
-    )
-    print(f"In the paper's form: {found['variables']:,} variables, {found['constraints']:,} constraints")
-    for note in found["notes"]:
-        print(f"- {note}")
+    parts = ("nodes", "links", "lines", "projects", "cases", "pairs")
+    sizes = ", ".join(f"{found[part]:,} {part}" for part in parts if found.get(part))
+    print(f"{found['name']}: {sizes}, {number(found['trips'])} trips")
+    if "variables" in found:
+        print(f"In the paper's form: {found['variables']:,} variables, {found['constraints']:,} constraints")
+    for line in [*(Usage(**read) for read in found["read"]), *found["notes"]]:
+        print(f"- {line}")
     warn(found["warnings"])
 
 
@@ -54,12 +79,10 @@ def hand_over(scenario: "Scenario", folder: Path) -> None:
 
 
 def check(source: Source, as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False) -> None:
-    """Look a scenario over. Gives its size, and warns of what would make a plan meaningless."""
-    from netdesign.io.exports import json_text
-
+    """Look a scenario over. Says what it read and assumed, and warns of what would make a plan meaningless."""
     scenario = netdesign.load(source)
     if as_json:
-        print(json_text(netdesign.check(scenario)), end="")
+        print_json(netdesign.check(scenario))
     else:
         _describe(scenario)
 
@@ -67,24 +90,37 @@ def check(source: Source, as_json: Annotated[bool, Option("--json", help="Print 
 def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new folder, or one that holds your tables.")],
     source: Annotated[
-        str | None, Option("--from", metavar="SCENARIO", help="Copy this one. By default, seville.")
+        str | None, Option("--from", metavar="SCENARIO", help="Copy this one. By default, the kind's built-in.")
     ] = None,
+    kind: Annotated[Kind | None, Option(help="By default capacity, or lines beside a table of patterns.")] = None,
+    column: Column = None,
+    matrix: Matrix = None,
+    lookup: Lookup = None,
     encoding: Encoding = "utf-8",
     overwrite: Overwrite = False,
 ) -> None:
     """Make a scenario to edit. In a folder of your own tables, writes their scenario.toml."""
-    from netdesign.importers.starter import adopt_tables, recognise_tables
+    from netdesign.importers import starter
+    from netdesign.io.atomic import put_right
+    from netdesign.io.gmns import SIDE_TABLES
 
-    tables = {} if source else recognise_tables(folder, encoding)
-    if not tables:
-        scenario = netdesign.load(source or "seville")
-        netdesign.save(scenario, folder, overwrite=overwrite)
-        hand_over(scenario, folder)
+    put_right(folder)
+    chosen = kind.value if kind else starter.kind_in(folder)
+    reading = _reading([*starter.table_columns(chosen).values(), *SIDE_TABLES], column, matrix, lookup, encoding)
+    files = {} if source else starter.recognise_tables(folder, chosen, reading)
+    if not files:
+        if column or matrix or lookup:
+            raise netdesign.InputError(
+                f"{folder}: no table there is read, so --column, --matrix and --lookup name nothing."
+            )
+        netdesign.save(starter.copy_of(source, kind and kind.value), folder, overwrite=overwrite)
+        hand_over(netdesign.load(folder.absolute()), folder)
         return
-    faults = adopt_tables(folder, tables, encoding, overwrite)
+    faults = starter.adopt_tables(folder, files, chosen, reading, overwrite)
     if faults:
         warn(faults)
         print(f"Wrote {folder / 'scenario.toml'}. Mend what is listed, then run: netdesign check {folder}")
+        print("To run init again with other options, add --overwrite.")
     else:
         hand_over(netdesign.load(folder), folder)
 
@@ -94,15 +130,25 @@ def tntp(
     trips: Annotated[Path, Argument(metavar="TRIPS", help="The trips file, or any demand table, matrix or OMX.")],
     out: Out,
     nodes: Annotated[Path | None, Argument(metavar="[NODES]", help="The coordinates file.")] = None,
+    kind: Annotated[TntpKind, Option(help="roads keeps the capacities, b, power and tolls.")] = TntpKind.capacity,
     time_unit: Annotated[TimeUnit, Option(help="Of free_flow_time.")] = TimeUnit.minute,
     length_unit: Annotated[LengthUnit | None, Option(help="Of length.")] = None,
     crs: Annotated[str | None, Option("--crs", metavar="CRS", help="Of the coordinates, such as EPSG:4326.")] = None,
+    column: Column = None,
+    matrix: Matrix = None,
+    lookup: Lookup = None,
     encoding: Encoding = "utf-8",
     overwrite: Overwrite = False,
 ) -> None:
     """Make a scenario from TNTP files. They are those of Transportation Networks for Research."""
-    from netdesign.importers.tntp import import_tntp
+    from netdesign.importers.tntp import TABLES, TntpOptions, import_tntp
+    from netdesign.io.atomic import require_writable
+    from netdesign.io.folder import require_no_scenario
 
-    scenario = import_tntp(net, trips, nodes, time_unit.value, length_unit and length_unit.value, crs, encoding)
+    require_writable(out)
+    require_no_scenario(out, overwrite)
+    reading = _reading(TABLES, column, matrix, lookup, encoding)
+    options = TntpOptions(kind.value, time_unit.value, length_unit and length_unit.value, crs, reading)
+    scenario = import_tntp(net, trips, nodes, options)
     netdesign.save(scenario, out, overwrite=overwrite)
     hand_over(scenario, out)

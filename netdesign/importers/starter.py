@@ -1,97 +1,189 @@
 """Writing the scenario.toml for a folder of the user's own tables."""
 
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from netdesign.api.folders import read_scenario
-from netdesign.api.kinds import parse_settings
-from netdesign.errors import InputError
-from netdesign.importers.economics import placeholders, typical_trip_minutes
+from netdesign.api.kinds import kind_named, parse_settings
+from netdesign.api.scenario import Scenario, study_of
+from netdesign.errors import Code, Fault, InputError
+from netdesign.importers import economics
+from netdesign.importers.builtin import SHIPPED, load, shipped_folder
 from netdesign.io.atomic import replacing
 from netdesign.io.demand import matrix_header
-from netdesign.io.folder import SETTINGS_FILE, TABLE_SUFFIXES, find_table, gmns_settings, settings_text
+from netdesign.io.folder import (
+    SETTINGS_FILE,
+    TABLE_SUFFIXES,
+    find_table,
+    gmns_settings,
+    read_settings_file,
+    settings_text,
+)
+from netdesign.io.gmns import SIDE_TABLES
 from netdesign.io.tables import has_columns, read_grid, read_table
-from netdesign.model.schema import DEMAND_COLUMNS, LINK_COLUMNS, NODE_COLUMNS, ZONES_ARE_NODES
-from netdesign.model.settings import Reading, with_changes
+from netdesign.model.columns import Columns, plain
+from netdesign.model.dialects import is_aequilibrae
+from netdesign.model.settings import FORMAT_VERSION, Reading, with_changes
 
 STARTING_SPEED_KMH = 30.0
+STARTING_NEW_LINES = 4
+TOLD_BY_COLUMNS = (
+    "demand",
+    "pattern",
+    "link",
+    "node",
+)  # most telling first; other tables need their name in the file's
+MENDS: dict[Code, tuple[dict[str, Any], str]] = {
+    Code.ZONES_ARE_NODES: ({"zones": "node_id"}, "The demand names nodes, so every node is a zone."),
+    Code.NO_TRAVEL_TIME: (
+        {"defaults.speed_kmh": STARTING_SPEED_KMH},
+        f"Assumed {STARTING_SPEED_KMH:g} km/h where a link has no time or speed.",
+    ),
+}
 
 
-def _kind(path: Path, reading: Reading) -> str | None:
+def copy_of(source: str | None, kind: str | None) -> Scenario:
+    """The named scenario, or else the kind's built-in, in today's format unless that would change it."""
+    kinds = {name: read_settings_file(shipped_folder(name) / SETTINGS_FILE).get("kind", "capacity") for name in SHIPPED}
+    scenario = load(source or next(name for name in kinds if kind in (None, kinds[name])))
+    study = study_of(scenario)
+    if kind not in (None, study.settings.kind):
+        raise InputError(f"{source}: it is a scenario of {study.settings.kind}, not of {kind}. Leave out --kind.")
+    if any(isinstance(warning, Fault) and warning.code is Code.NEEDS_FORMAT_2 for warning in study.tables.warnings):
+        return scenario
+    return scenario.with_settings({"format_version": FORMAT_VERSION})
+
+
+def kind_in(folder: Path) -> str:
+    has_patterns = folder.is_dir() and any("pattern" in path.name.casefold() for path in _table_files(folder))
+    return "lines" if has_patterns else "capacity"
+
+
+def table_columns(kind: str) -> dict[str, Columns]:
+    return {name: schema.columns() for name, schema in kind_named(kind).tables.items()}
+
+
+def _table_files(folder: Path) -> list[Path]:
+    paths = sorted(path for path in folder.iterdir() if path.name[0] not in ".~")  # Excel's lock files start with ~
+    return [path for path in paths if path.name.casefold().endswith(TABLE_SUFFIXES)]
+
+
+def _table_in(path: Path, tables: Mapping[str, Columns], reading: Reading) -> str | None:
     if path.suffix.lower() == ".omx":
         return "demand"
-    named = [kind for kind in ("node", "link", "demand") if kind in path.stem.casefold()]
+    named = [name for name in tables if name in path.name.casefold()]
     try:
-        for kind, columns in (("demand", DEMAND_COLUMNS), ("link", LINK_COLUMNS), ("node", NODE_COLUMNS)):
-            if named in ([], [kind]) and has_columns(read_grid(path, columns, reading), columns):
-                return kind
-        return "demand" if matrix_header(read_grid(path, DEMAND_COLUMNS, reading)) else None
+        for name in [*named, *(name for name in TOLD_BY_COLUMNS if name in tables and not named)]:
+            columns = tables[name].naming(reading.columns)
+            grid = read_grid(path, columns, reading, matrix_header if name == "demand" else lambda grid: False)
+            if has_columns(grid, columns) or (name == "demand" and matrix_header(grid)):
+                return name
+        return "demand" if named and matrix_header(read_grid(path, tables["demand"], reading)) else None
     except InputError:  # its fault is reported when it is read as a table
         return named[0] if named else None
 
 
-def recognise_tables(folder: Path, encoding: str) -> dict[str, str | None]:
-    """The folder's tables by kind: a file's name, or None for a standard name."""
+def recognise_tables(folder: Path, kind: str, reading: Reading) -> dict[str, str | None]:
+    """The folder's tables: each one's file, or None where that has the standard name."""
     if not folder.is_dir():
         return {}
-    found: dict[str, str | None] = {kind: None for kind in ("node", "link", "demand") if find_table(folder, kind)}
-    standard = {path for kind in found for path in find_table(folder, kind)}
+    tables = table_columns(kind)
+    found: dict[str, str | None] = {name: None for name in tables if find_table(folder, name)}
+    known = {path for name in (*found, *(side.table for side in SIDE_TABLES)) for path in find_table(folder, name)}
+    missing = [name for name in tables if name not in found]
     others = [
-        path for path in sorted(folder.iterdir()) if path.suffix.lower() in TABLE_SUFFIXES and path not in standard
+        path
+        for path in _table_files(folder)
+        if path not in known and any(name in TOLD_BY_COLUMNS or name in path.name.casefold() for name in missing)
     ]
-    kinds = {path.name: _kind(path, Reading(encoding=encoding)) for path in others if len(found) < 3}
-    for kind in sorted({"node", "link", "demand"} - set(found)):
-        names = [name for name in kinds if kinds[name] == kind]
-        names = [name for name in names if kind in name.casefold()] or names
-        if len(names) > 1:
+    holds = {path.name: _table_in(path, tables, reading) for path in others}
+    for name in missing:
+        files = [file for file in holds if holds[file] == name]
+        files = [file for file in files if name in file.casefold()] or files
+        if len(files) > 1:
             raise InputError(
-                f"{folder}: any of {', '.join(names)} could be the {kind} table. Name the right one {kind}.csv."
+                f"{folder}: any of {', '.join(files)} could be the {name} table. Name the right one {name}.csv."
             )
-        found |= dict.fromkeys([kind] * len(names), names[0] if names else None)
+        if files:
+            found[name] = files[0]
     return found
 
 
-def _has_degrees(folder: Path, name: str | None, reading: Reading) -> bool:
-    """Whether the node table's own headings say longitude and latitude, and its numbers can be that."""
-    path = folder / name if name else find_table(folder, "node")[0]
-    headings = {
-        str(cell).strip().casefold() for row in read_grid(path, NODE_COLUMNS, reading).rows[:30] for cell in row
+def _stated_by_headings(folder: Path, files: Mapping[str, str | None], kind: str, reading: Reading) -> dict[str, Any]:
+    """The settings that the tables' own headings give away."""
+    columns, stated = table_columns(kind), {}
+    read = {
+        name: read_table(folder / (files[name] or find_table(folder, name)[0].name), columns[name], reading)
+        for name in ("node", "link")
+        if name in files
     }
-    table = read_table(path, NODE_COLUMNS, reading)
-    x, y = (abs(table.numbers(column, signed=True)) for column in ("x_coord", "y_coord"))
-    return bool(headings & {"lat", "latitude"}) and not ((x > 180) | (y > 90)).any()
+    if (nodes := read.get("node")) and plain(nodes.headings.get("y_coord")) in ("lat", "latitude"):
+        x, y = (abs(nodes.numbers(column, signed=True)) for column in ("x_coord", "y_coord"))
+        if not ((x > 180) | (y > 90)).any():
+            stated["crs"] = "EPSG:4326"
+    if (
+        (links := read.get("link"))
+        and is_aequilibrae(links)
+        and links.headings.keys() & {"distance", "length"} == {"distance"}
+    ):
+        stated |= {"length_unit": "m", "assumptions": ["Distances are in metres, as AequilibraE keeps them."]}
+    return stated
 
 
-def adopt_tables(folder: Path, tables: dict[str, str | None], encoding: str, overwrite: bool) -> list[str]:
-    """Write scenario.toml, and return whatever still keeps the scenario from loading."""
+def _first_economics(values: dict[str, Any]) -> dict[str, Any]:
+    """Placeholders under which the tables can be read."""
+    if values["kind"] == "roads":
+        costs = {"objective.value_of_time": economics.DRIVERS_VALUE_OF_TIME, "defaults.capacity_cost_per_minute": 1.0}
+        return with_changes(values, costs)
+    if values["kind"] == "lines":
+        competing = {"alt_time_factor": economics.COMPETING_FACTOR, "alt_time_extra": economics.LINE_EXTRA_MINUTES}
+        new_lines = {} if "pattern" in values["files"] else {"limits.new_lines": STARTING_NEW_LINES}
+        return with_changes(values, {**economics.LINE_ECONOMICS, "defaults": competing, **new_lines})
+    return economics.placeholders(values)
+
+
+def _fitted_economics(values: dict[str, Any], draft: Scenario) -> dict[str, Any]:
+    """The placeholders scaled to the network, so that something is worth building."""
+    study = study_of(draft)
+    if values["kind"] == "lines":
+        return _first_economics(values)
+    timed = study.tables.links.assign(travel_time=study.links["travel_time"].to_numpy())
+    tables = replace(study.tables, frames={**study.tables.frames, "link": timed}, notes=())
+    if values["kind"] == "roads":
+        return economics.with_road_placeholders(tables, values).settings
+    fitted = economics.with_placeholders(tables, values).settings
+    return with_changes(_first_economics(values), {"defaults": fitted["defaults"]})
+
+
+def adopt_tables(folder: Path, files: dict[str, str | None], kind: str, reading: Reading, overwrite: bool) -> list[str]:
+    """Write scenario.toml, and return whatever still keeps the scenario from loading.
+
+    Nothing is written for tables that have two readings, or are too large.
+    """
     if (folder / SETTINGS_FILE).exists() and not overwrite:
         raise InputError(f"{folder}: it already has {SETTINGS_FILE}. Edit that, or use --overwrite.")
-    values: dict[str, Any] = {
-        "format_version": 2,
-        "name": folder.resolve().name,
-        "encoding": encoding,
-        "files": tables,
-        "assumptions": [],
-    }
-    faults: list[str] = []
-    reading, final = Reading(encoding=encoding), placeholders(values)
-    mends: dict[str, tuple[dict[str, Any], str]] = {  # by a part of the fault that each mends
-        ZONES_ARE_NODES: ({"zones": "node_id"}, "The demand names nodes, so every node is a zone."),
-        "speed_kmh": ({"defaults.speed_kmh": STARTING_SPEED_KMH}, "Assumed 30 km/h where a link has no time or speed."),
-    }
+    values = {"format_version": FORMAT_VERSION, "kind": kind, "name": folder.resolve().name, "assumptions": []}
+    values = with_changes(reading.model_dump(), {**values, "files": files, "placeholder_economics": True})
+    values["files"] = {name: file for name, file in values["files"].items() if file or name in files}
+    with suppress(InputError):  # reading the scenario finds the same faults, and all the others
+        values |= gmns_settings(folder, reading)
+        values |= {k: v for k, v in _stated_by_headings(folder, files, kind, reading).items() if not values.get(k)}
+    mends, faults = dict(MENDS), []
     while True:
+        final = _first_economics(values)
         try:
-            values |= gmns_settings(folder, reading)
-            if "node" in tables and "crs" not in values and _has_degrees(folder, tables["node"], reading):
-                values["crs"] = "EPSG:4326"
-            final = placeholders(values)
-            final, faults = placeholders(values, typical_trip_minutes(read_scenario(folder, final))), []
+            final = _fitted_economics(values, read_scenario(folder, final))
             break
         except InputError as error:
-            faults, cause = list(error.faults), next((cause for cause in mends if cause in str(error)), None)
-            if cause is None:
+            if error.codes & {Code.TWO_READINGS, Code.TOO_LARGE}:
+                raise
+            if (code := next((code for code in mends if code in error.codes), None)) is None:
+                faults = list(error.faults)
                 break
-            change, assumption = mends.pop(cause)
+            change, assumption = mends.pop(code)
             values = with_changes(values, change | {"assumptions": [*values["assumptions"], assumption]})
     with replacing(folder, [SETTINGS_FILE]) as stage:
         (stage / SETTINGS_FILE).write_text(settings_text(parse_settings(final, str(folder / "config.csv"))), "utf-8")

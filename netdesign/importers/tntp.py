@@ -1,7 +1,5 @@
 """Importing the TNTP files of Transportation Networks for Research."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -11,115 +9,111 @@ import pandas as pd
 
 from netdesign.api.kinds import kind_named
 from netdesign.api.scenario import Scenario
+from netdesign.arrays import Flags
 from netdesign.errors import InputError, some_of
-from netdesign.importers.economics import with_placeholders
+from netdesign.importers.economics import with_placeholders, with_road_placeholders
+from netdesign.io import tntp
 from netdesign.io.demand import read_demand
-from netdesign.io.tables import read_text
-from netdesign.model.schema import parse_tables
+from netdesign.io.text import inner_suffix
+from netdesign.model.cells import texts
+from netdesign.model.columns import Columns
+from netdesign.model.schema import COORDINATE_ALIASES, DEMAND_COLUMNS, LINK_COLUMNS, MAX_LINKS, parse_tables
 from netdesign.model.settings import Reading
-from netdesign.model.table import Table, texts
+from netdesign.model.table import Table
 
 MINUTES_PER_UNIT = {"second": 1 / 60, "minute": 1.0, "hour": 60.0}
-LINK_FIELDS = ("from_node_id", "to_node_id", "road_capacity", "length", "free_flow_time")
-_ORIGIN = re.compile(r"origin\s*([^\s;]*)", re.IGNORECASE)
-_ENTRY = re.compile(r"([^\s:;]+)\s*:\s*([^\s:;]*)")
+NET_HEADER = (
+    "init_node",
+    "term_node",
+    "capacity",
+    "length",
+    "free_flow_time",
+    "b",
+    "power",
+    "speed",
+    "toll",
+    "link_type",
+)
+ROAD_ROLES = ("existing_capacity", "bpr_alpha", "bpr_beta", "toll")
+NET_COLUMNS = Columns(
+    ["from_node_id", "to_node_id", "travel_time"],
+    ["length", *ROAD_ROLES],
+    {
+        "from_node_id": ("init", "tail", *LINK_COLUMNS.aliases["from_node_id"]),
+        "to_node_id": ("term", "head", *LINK_COLUMNS.aliases["to_node_id"]),
+        "travel_time": ("free_flow_time", "fftt", "fft", "ftime", "time"),
+        "existing_capacity": ("capacity", "cap"),
+        "bpr_alpha": ("b", "alpha"),
+        "bpr_beta": ("power", "beta"),
+    },
+    table="link",
+)
+PLACE_COLUMNS = Columns(
+    ["node_id", "x_coord", "y_coord"], aliases={"node_id": ("node", "id"), **COORDINATE_ALIASES}, table="node"
+)
+TABLES = (NET_COLUMNS, PLACE_COLUMNS, DEMAND_COLUMNS)
 
 
 @dataclass(frozen=True)
-class _File:
-    source: str
-    metadata: dict[str, str]
-    lines: list[tuple[int, str]]  # numbered, without comments
-
-    @property
-    def holds_trips(self) -> bool:
-        return any(_ORIGIN.match(line.strip()) for _, line in self.lines[:20])
-
-    def declared(self, name: str) -> float | None:
-        found = re.match(r"\d+\.?\d*(?:[eE][+-]?\d+)?", self.metadata.get(name, ""))
-        return float(found[0]) if found else None
-
-    def table(self, names: Sequence[str], rows: Sequence[Sequence[str]], numbers: Sequence[int]) -> Table:
-        cells = {name: texts(row[i] if i < len(row) else "" for row in rows) for i, name in enumerate(names)}
-        return Table(self.source, cells, [f"line {number}" for number in numbers], None, ".")
+class TntpOptions:
+    kind: str
+    time_unit: str
+    length_unit: str | None
+    crs: str | None
+    reading: Reading
 
 
-def _read(path: Path, encoding: str) -> _File:
-    metadata, lines = {}, []
-    text = read_text(path, encoding, "Save it as UTF-8, or name its encoding with --encoding.")
-    for number, line in enumerate(text.split("\n"), 1):
-        if tag := re.match(r"\s*<([^>]*)>(.*)", line):
-            metadata[tag[1].strip().upper()] = tag[2].strip()
-        elif (content := line.partition("~")[0]).strip(" \t;"):
-            lines.append((number, content))
-    return _File(str(path), metadata, lines)
+def _note_count(table: Table, where: Flags, note: str) -> None:
+    if where.any():
+        table.notes.append(note.format(count=f"{where.sum():,}", lines=some_of(list(np.array(table.rows)[where]))))
 
 
-def _fields(line: str, usual_count: int) -> list[str]:
-    """Runs of white space separate fields, unless that leaves too few: then two tabs enclose an empty one."""
-    fields = line.replace(";", " ").split()
-    by_tab = [field.strip() for field in line.strip(" \t;").split("\t")]
-    return by_tab if len(fields) < usual_count and "" in by_tab else fields
+def _read_roads(table: Table) -> None:
+    capacity, alpha = table.numbers("existing_capacity", required=True, infinite=True), table.numbers("bpr_alpha")
+    never_slow = (capacity == 0) & ((alpha == 0) | (table.numbers("travel_time") == 0))
+    table.cells["existing_capacity"] = np.where(never_slow, np.inf, capacity).astype(object)
+    _note_count(table, never_slow, "{count} links of capacity 0 have a time that cannot rise, so they have no limit.")
+    _note_count(table, (capacity == 0) & ~never_slow, "{count} links of capacity 0 are roads not yet built: {lines}.")
+    _note_count(table, table.numbers("toll") > 0, "{count} links have a toll, taken to be in value_of_time's money.")
+    table.notes.append("Capacities are vehicles in the period of the trips file.")
 
 
-def _records(file: _File, names: Sequence[str]) -> Table:
-    lines = (
-        file.lines[1:] if file.lines and not re.search(r"\d", file.lines[0][1].split()[0]) else file.lines
-    )  # a header
-    usual = int(np.median([len(line.replace(";", " ").split()) for _, line in lines] or [0]))
-    return file.table(names, [_fields(line, usual) for _, line in lines], [number for number, _ in lines])
-
-
-def _links(file: _File, time_unit: str) -> tuple[Table, list[str]]:
+def _links(file: tntp.File, options: TntpOptions) -> Table:
     if file.holds_trips:
-        raise InputError(f"{file.source}: this is a trips file, not a network. The order is NET TRIPS [NODES].")
-    table, notes = _records(file, LINK_FIELDS), []
-    blank = table.text("free_flow_time") == ""
+        raise InputError(f"{file.source}: this is a trips file, not a network. {tntp.ORDER}")
+    table = tntp.records(file, NET_COLUMNS.naming(options.reading.columns), NET_HEADER)
+    blank = table.blanks("travel_time")
     if blank.all():
-        raise InputError(f"{file.source}: this is not a TNTP network. The order is NET TRIPS [NODES].")
-    time = table.numbers("free_flow_time", infinite=True) * MINUTES_PER_UNIT[time_unit]
+        raise InputError(f"{file.source}: this is not a TNTP network. {tntp.ORDER}", *table.faults)
+    time = table.numbers("travel_time", infinite=True) * MINUTES_PER_UNIT[options.time_unit]
     if (declared := file.declared("NUMBER OF LINKS")) not in (None, len(table)):
-        notes.append(f"The network file declares {declared:,.0f} links and holds {len(table):,}.")
-    if blank.any():
-        notes.append(
-            f"Dropped {blank.sum():,} links with no free_flow_time: {some_of(list(np.array(table.rows)[blank]))}."
-        )
-    if np.isinf(time).any():
-        notes.append(f"Dropped {np.isinf(time).sum():,} impassable links, whose time is inf.")
-    kept = ~blank & ~np.isinf(time)
+        table.notes.append(f"The network file declares {declared:,.0f} links and holds {len(table):,}.")
+    connector = (blank | np.isinf(time)) & (pd.to_numeric(table.text("length"), errors="coerce") == 0)
+    time[connector] = 0.0
+    _note_count(table, connector, "{count} connectors of length 0, whose time is inf or empty, take 0 minutes.")
+    _note_count(table, blank & ~connector, "Dropped {count} links with no free_flow_time: {lines}.")
+    _note_count(table, np.isinf(time), "Dropped {count} impassable links, whose time is inf.")
     table.cells |= {"link_id": (np.arange(len(table)) + 1).astype(object), "travel_time": time.astype(object)}
-    notes.append(f"Kept {kept.sum():,} links, with free_flow_time read in {time_unit}s as their travel time.")
-    notes.append("Road capacities, tolls and congestion are not used: every link starts with no passenger capacity.")
-    del table.cells["free_flow_time"], table.cells["road_capacity"]
-    return table, notes
-
-
-def _trips(file: _File) -> Table:
-    if not file.holds_trips:
-        raise InputError(
-            f"{file.source}: this is not a trips file: it has no Origin line. The order is NET TRIPS [NODES]."
+    table = table.select(np.isfinite(time) & (time >= 0))
+    table.notes.append(
+        f"Kept {len(table):,} links, with free_flow_time read in {options.time_unit}s as their travel time."
+    )
+    if options.kind == "roads":
+        _read_roads(table)
+    else:
+        table.set_aside(*ROAD_ROLES)
+        table.notes.append(
+            "Road capacities, tolls and congestion are not used: every link starts with no passenger capacity."
         )
-    numbers: list[int] = []
-    origin, rows, faults = "", [], []
-    for number, line in file.lines:
-        if start := _ORIGIN.match(line := line.strip()):
-            origin, line = start[1], line[start.end() :]
-        entries = _ENTRY.findall(line)
-        if rest := _ENTRY.sub("", line).strip(" \t;"):
-            faults.append(f"{file.source}, line {number}: {rest[:40]!r} is not of the form destination : trips;")
-        rows += [(origin, *entry) for entry in entries if not re.fullmatch(r"0+\.?0*", entry[1])]
-        numbers += [number] * (len(rows) - len(numbers))
-    table = file.table(("o_zone_id", "d_zone_id", "volume"), rows, numbers)
-    table.faults += faults[:20]
+    table.cells = {role: cells for role, cells in table.cells.items() if role in (*table.headings, "link_id")}
     return table
 
 
-def _nodes(links: Table, coordinates: _File | None, first_through: float | None) -> Table:
+def _nodes(links: Table, places: Table | None, first_through: float | None) -> Table:
     ids = sorted({*links.text("from_node_id"), *links.text("to_node_id")} - {""}, key=lambda node: (len(node), node))
     table = Table(links.source, {"node_id": texts(ids)}, [f"node {node}" for node in ids])
-    if coordinates:
-        table = _records(coordinates, ("node_id", "x_coord", "y_coord"))
-        placed = set(table.text("node_id"))
+    if places:
+        table, placed = places, set(places.text("node_id"))
         unplaced = [node for node in ids if node not in placed]
         for name, cells in table.cells.items():
             table.cells[name] = texts([*cells, *(unplaced if name == "node_id" else [""] * len(unplaced))])
@@ -134,22 +128,26 @@ def _nodes(links: Table, coordinates: _File | None, first_through: float | None)
     return table
 
 
-def import_tntp(
-    net: Path, trips: Path, nodes: Path | None, time_unit: str, length_unit: str | None, crs: str | None, encoding: str
-) -> Scenario:
-    network = _read(net, encoding)
-    links, notes = _links(network, time_unit)
-    is_table = trips.suffix.lower() in (".csv", ".xlsx", ".omx")
-    trips_file = None if is_table else _read(trips, encoding)
-    demand = _trips(trips_file) if trips_file else read_demand(trips, Reading(encoding=encoding))
-    node_table = _nodes(links, _read(nodes, encoding) if nodes else None, network.declared("FIRST THRU NODE"))
-    links = links.select(np.isfinite(links.cells["travel_time"].astype(float)))
-    given = {"link": links, "demand": demand} | ({} if node_table is None else {"node": node_table})
-    tables, faults = parse_tables(given, kind_named("capacity").tables, Reading(format_version=2))
+def import_tntp(net: Path, trips: Path, nodes: Path | None, options: TntpOptions) -> Scenario:
+    reading, schemas = options.reading, kind_named(options.kind).tables
+    network = tntp.read_file(net, reading.encoding, MAX_LINKS)
+    links, places, declared = _links(network, options), None, None
+    if inner_suffix(trips) in (".csv", ".tsv", ".xlsx", ".omx"):
+        demand = read_demand(trips, reading, schemas["demand"].columns())
+    else:
+        trips_file = tntp.read_file(trips, reading.encoding)
+        demand, declared = tntp.trips(trips_file), trips_file.declared("TOTAL OD FLOW")
+    if nodes:
+        columns = PLACE_COLUMNS.naming(reading.columns)
+        places = tntp.records(tntp.read_file(nodes, reading.encoding), columns, ("node", "x", "y"))
+    given = {"link": links, "demand": demand, "node": _nodes(links, places, network.declared("FIRST THRU NODE"))}
+    tables, faults = parse_tables(given, schemas, reading)
     if faults:
-        raise InputError(*faults)
-    total, declared = tables.demand["volume"].sum(), trips_file and trips_file.declared("TOTAL OD FLOW")
+        raise InputError(*dict.fromkeys(faults))
+    total = tables.demand["volume"].sum()
     if declared and abs(total - declared) > 1e-4 * declared:
-        notes.append(f"The trips file declares {declared:,.6g} trips and holds {total:,.6g}.")
-    values: dict[str, Any] = {"name": net.stem.removesuffix("_net"), "crs": crs, "length_unit": length_unit}
-    return with_placeholders(replace(tables, notes=(*notes, *tables.notes)), values)
+        note = f"The trips file declares {declared:,.6g} trips and holds {total:,.6g}."
+        tables = replace(tables, notes=(*tables.notes, note))
+    name = net.name.partition(".")[0].removesuffix("_net")
+    values: dict[str, Any] = {"name": name, "crs": options.crs, "length_unit": options.length_unit}
+    return (with_road_placeholders if options.kind == "roads" else with_placeholders)(tables, values)

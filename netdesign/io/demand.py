@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from netdesign.errors import InputError, some_of
 from netdesign.io.omx import read_omx
-from netdesign.io.tables import TITLE_ROWS, Grid, as_named, as_table, has_columns, header_row, is_filled, read_grid
+from netdesign.io.tables import TITLE_ROWS, Grid, as_table, has_columns, header_row, is_filled, read_grid
 from netdesign.model.cells import Unsaved, as_text, bare_id, is_number, texts
 from netdesign.model.columns import Columns, Usage
 from netdesign.model.schema import DEMAND_COLUMNS
@@ -123,8 +123,8 @@ def _from_matrix(grid: Grid, corner: Corner, reading: Reading) -> Table:
 def read_demand(path: Path, reading: Reading, columns: Columns = DEMAND_COLUMNS) -> Table:
     if path.suffix.lower() == ".omx":
         return read_omx(path, reading)
-    columns = as_named(columns, reading)
-    grid = read_grid(path, columns, reading)
+    columns = columns.naming(reading.columns)
+    grid = read_grid(path, columns, reading, lambda sheet: matrix_header(sheet, columns))
     if corner := matrix_header(grid, columns):
         return _from_matrix(grid, corner, reading)
     table = as_table(grid, columns, reading)

@@ -1,7 +1,8 @@
 """Scenario folders, which may be GMNS folders."""
 
 import tomllib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,31 +11,27 @@ import pandas as pd
 import tomli_w
 
 from netdesign.errors import InputError
+from netdesign.io import gmns
 from netdesign.io.demand import read_demand
-from netdesign.io.tables import read_table, read_text
-from netdesign.model.schema import Schema, Tables, parse_tables
+from netdesign.io.tables import read_table
+from netdesign.io.text import PACKED, read_text
+from netdesign.model.cells import as_text, without_point_zero
+from netdesign.model.columns import Columns, Usage
+from netdesign.model.schema import Schema, Tables, needs_format_2, parse_tables
 from netdesign.model.settings import Reading, Settings
-from netdesign.model.table import Columns, Table, as_text, texts
+from netdesign.model.table import Table
+from netdesign.model.zoning import ENDS
 
 SETTINGS_FILE = "scenario.toml"
-SCENARIO_FILES = (
-    SETTINGS_FILE,
-    "node.csv",
-    "link.csv",
-    "demand.csv",
-    "project.csv",
-    "line.csv",
-    "pattern.csv",
-    "walk.csv",
-)
-TABLE_SUFFIXES = (".csv", ".xlsx", ".tsv", ".txt", ".omx")
-CONFIG_COLUMNS = Columns([], ["dataset_name", "long_length", "speed", "crs", "currency"])
-GMNS_LENGTHS = {"km": "km", "kilomet": "km", "mi": "mile", "m": "m", "met": "m", "f": "foot"}  # by how they start
+SCENARIO_FILES = (SETTINGS_FILE, "node.csv", "link.csv", "demand.csv")
+TABLE_SUFFIXES = (".csv", ".xlsx", ".tsv", ".txt", ".omx", *(f".csv{packed}" for packed in PACKED))
 LIMIT_HINTS = {
-    "budget": "300  # on the cost of added capacity",
+    "budget": "300  # per period, on the plan's cost",
     "two_way": "true  # opposite links get the same capacity",
     "capacity_unit": "80  # capacity is added in whole vehicles of this size",
     "max_delay": "5  # minutes, on any open link",
+    "fleet": "40  # vehicles in service",
+    "headways": "[5, 10, 15, 20, 30, 60]  # the only ones allowed, in minutes",
 }
 
 Read = TypeVar("Read")
@@ -48,53 +45,93 @@ def find_table(folder: Path, kind: str) -> list[Path]:
 
 
 def gmns_settings(folder: Path, reading: Reading) -> dict[str, Any]:
-    if not (folder / "config.csv").is_file():
-        return {}
-    table = read_table(folder / "config.csv", CONFIG_COLUMNS, reading)
-    given = {name: table.text(name)[0] if len(table) else "" for name in CONFIG_COLUMNS.optional}
-    starts = [start for start in GMNS_LENGTHS if given["long_length"].casefold().startswith(start)]
-    settings = {
-        "name": given["dataset_name"],
-        "currency": given["currency"],
-        "crs": f"EPSG:{given['crs']}" if given["crs"].isdigit() else given["crs"],
-        "length_unit": GMNS_LENGTHS[max(starts, key=len)] if starts else given["long_length"],
-        "speed_unit": {"kph": "km/h", "kmh": "km/h", "kmph": "km/h"}.get(speed := given["speed"].casefold(), speed),
-    }
-    return {name: value for name, value in settings.items() if value}
+    path = folder / "config.csv"
+    return gmns.config_settings(read_table(path, gmns.CONFIG_COLUMNS, reading)) if path.is_file() else {}
 
 
-def _read(path: Path, schema: Schema, reading: Reading) -> Table:
-    columns = schema.columns(reading.format_version)
-    if schema.name == "demand":
-        return read_demand(path, reading, columns)
-    links, shapes_path = read_table(path, columns, reading), path.with_name("geometry.csv")
-    if "geometry_id" in links.cells and shapes_path.is_file():
-        shapes = read_table(shapes_path, Columns(["geometry_id", "geometry"]), reading)
-        by_id = dict(zip(shapes.text("geometry_id"), shapes.text("geometry"), strict=True))
-        own_and_id = zip(links.text("geometry"), links.text("geometry_id"), strict=True)
-        links.cells["geometry"] = texts(own or by_id.get(shape_id, "") for own, shape_id in own_and_id)
-        links.faults += shapes.faults
-    return links
+class _Folder:
+    """A folder's tables as they are read, with the faults in them and an account of its files."""
+
+    def __init__(self, path: Path, reading: Reading) -> None:
+        self.path, self.reading = path, reading
+        self.faults: list[str] = []
+        self.warnings: list[str] = []
+        self.taken: dict[str, str] = {}  # each table's file
+
+    def paths(self, name: str) -> list[Path]:
+        named = getattr(self.reading.files, name, None)
+        return find_table(self.path, name) if named is None else [self.path / named] * bool(named)
+
+    def read(self, columns: Columns, paths: Sequence[Path]) -> Table | None:
+        if not paths:
+            return None
+        path, *others = paths
+        reader = read_demand if columns.table == "demand" else read_table
+        table = attempt(self.faults, partial(reader, path, columns=columns, reading=self.reading))
+        self.taken[columns.table] = path.name
+        if table is not None and others:
+            table.notes.append(f"{path.name} is read, and {others[0].name} is not. [files] can say otherwise.")
+        return table
+
+    def usage(self) -> Usage:
+        files = sorted(path.name for path in self.path.iterdir() if path.is_file() and path.name[0] not in ".~")
+        unused = [name for name in files if name not in (*self.taken.values(), SETTINGS_FILE) and name[-3:] != ".md"]
+        return Usage(self.path.resolve().name, self.taken, unused, "files")
 
 
-def read_tables(folder: Path, reading: Reading, schemas: Mapping[str, Schema]) -> Tables:
-    faults: list[str] = []
-    given = {}
+def _read_zones(folder: _Folder, nodes: Table | None, demand: Table | None) -> Table | None:
+    """Place the zones of a zone table, if the demand names them and no node says where they are."""
+    paths = folder.paths("zone")
+    if not paths or demand is None or folder.reading.zones == "node_id" or (nodes and any(nodes.text("zone_id"))):
+        return None
+    zones = attempt([], lambda: read_table(paths[0], gmns.ZONE_COLUMNS, folder.reading))
+    named = {without_point_zero(name) for end in ENDS for name in set(demand.text(end))}
+    wanted = {name for name in zones.text("zone_id") if without_point_zero(name) in named} if zones else set()
+    if nodes and zones and wanted and gmns.can_place(zones, nodes):
+        folder.taken["zone"] = paths[0].name
+        gmns.place_zones(zones, nodes, wanted)
+        return zones
+    if wanted or not zones or zones.faults:
+        folder.warnings.append(
+            f"{paths[0].name} is not read, as it does not place its zones among the nodes, so the demand is taken to "
+            'name nodes. Give nodes a zone_id, or set zones = "node_id" if that is right.'
+        )
+    return None
+
+
+def _read_side_tables(folder: _Folder, given: Mapping[str, Table]) -> list[Table]:
+    def standard(columns: Columns) -> Table | None:
+        path = folder.path / f"{columns.table}.csv"
+        return folder.read(columns, [path] * path.is_file())
+
+    shapes = standard(gmns.GEOMETRY_COLUMNS) if "link" in given and "geometry_id" in given["link"].cells else None
+    if shapes is not None:
+        gmns.add_geometry(given["link"], shapes)
+    zones = _read_zones(folder, given.get("node"), given.get("demand"))
+    return [table for table in (shapes, zones, standard(gmns.CONFIG_COLUMNS)) if table is not None]
+
+
+def read_tables(path: Path, reading: Reading, schemas: Mapping[str, Schema]) -> Tables:
+    folder, given = _Folder(path, reading), {}
+    known = [*schemas, *(columns.table for columns in gmns.SIDE_TABLES)]
+    for name in reading.columns.keys() - known:
+        folder.faults.append(
+            f"{path / SETTINGS_FILE}: columns.{name}: there is no table {name}. Use {', '.join(known)}."
+        )
     for name, schema in schemas.items():
-        named = getattr(reading.files, name)
-        paths = [folder / named] if named else find_table(folder, name)
+        paths = folder.paths(name)
         if not paths and schema.required:
-            faults.append(f"{folder / name}.csv: there is no such file. Add it, or name another under [files].")
-        if not paths or schema.since > reading.format_version:
-            continue
-        if (table := attempt(faults, partial(_read, paths[0], schema, reading))) is not None:
+            folder.faults.append(f"{path / name}.csv: there is no such file. Add it, or name another under [files].")
+        elif paths and schema.since > reading.format_version:
+            folder.warnings.append(needs_format_2(paths[0].name))
+        elif (table := folder.read(schema.columns(reading.format_version), paths)) is not None:
             given[name] = table
-            if len(paths) > 1:
-                table.notes.append(f"{paths[0].name} is read, and {paths[1].name} is not. [files] can say otherwise.")
-    tables, cell_faults = parse_tables(given, schemas, reading, whole=not faults)
-    if faults or cell_faults:
-        raise InputError(*faults, *cell_faults)
-    return tables
+    side_tables = _read_side_tables(folder, given)
+    tables, cell_faults = parse_tables(given, schemas, reading, whole=not folder.faults)
+    if faults := [*folder.faults, *(fault for table in side_tables for fault in table.faults), *cell_faults]:
+        raise InputError(*faults)
+    usage = (folder.usage(), *tables.usage, *(used for table in side_tables for used in table.usage))
+    return replace(tables, warnings=(*folder.warnings, *tables.warnings), usage=usage)
 
 
 def attempt(faults: list[str], action: Callable[[], Read]) -> Read | None:
@@ -133,10 +170,12 @@ def settings_text(settings: Settings) -> str:
     return text
 
 
-def without_empty_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame[[name for name, column in frame.items() if any(map(as_text, column))]]
+def without_empty_columns(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
+    """An empty column stays if it is required, or if one of the user's own would take its role."""
+    filled = [name for name, column in frame.items() if any(map(as_text, column))]
+    return frame[[name for name in frame if name in (*filled, *columns.required, *columns.candidates(filled))]]
 
 
-def require_no_scenario(folder: Path, overwrite: bool) -> None:
-    if not overwrite and (present := [name for name in SCENARIO_FILES if (folder / name).exists()]):
+def require_no_scenario(folder: Path, overwrite: bool, names: Sequence[str] = SCENARIO_FILES) -> None:
+    if not overwrite and (present := [name for name in names if (folder / name).exists()]):
         raise InputError(f"{folder}: it already has {', '.join(present)}. Name another folder, or use --overwrite.")

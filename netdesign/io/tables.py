@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -98,9 +98,10 @@ def _text_grid(path: Path, columns: Columns, encoding: str) -> Grid:
     return Grid(str(path), rows, SEPARATORS[separator])
 
 
-def _workbook_grid(path: Path, columns: Columns) -> Grid:
+def _workbook_grid(path: Path, columns: Columns, other_form: Callable[[Grid], Any]) -> Grid:
     sheets = read_sheets(path) or {"": []}
     fits = {name: (_header(rows, columns)[0][0], len(rows) > 1) for name, rows in sheets.items()}
+    fits |= {name: (len(columns.required), True) for name, rows in sheets.items() if other_form(Grid(name, rows))}
     best = [name for name in sheets if fits[name] == max(fits.values())]
     best = [name for name in best if name.casefold() == path.stem.casefold()] or best
     if wanted := columns.named.get(SHEET):
@@ -114,18 +115,17 @@ def _workbook_grid(path: Path, columns: Columns) -> Grid:
     return Grid(f"{path}, sheet {best[0]}" if usage.unused else str(path), sheets[best[0]], sheets=usage)
 
 
-def as_named(columns: Columns, reading: Reading) -> Columns:
-    return columns.naming(getattr(reading, "columns", {}))
-
-
-def read_grid(path: Path, columns: Columns, reading: Reading) -> Grid:
-    suffix, columns = inner_suffix(path), as_named(columns, reading)
+def read_grid(
+    path: Path, columns: Columns, reading: Reading, other_form: Callable[[Grid], Any] = lambda grid: False
+) -> Grid:
+    """`other_form` tells a sheet that holds the table without its columns, as a matrix does."""
+    suffix, columns = inner_suffix(path), columns.naming(reading.columns)
     if suffix in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path}: {suffix} files are not read. Save it as xlsx or CSV.")
     if suffix in (".xlsx", ".xlsm", ".omx") and suffix != path.suffix.lower():
         raise InputError(f"{path}: it is compressed. Unpack it first.")
     is_workbook = suffix in (".xlsx", ".xlsm")
-    return _workbook_grid(path, columns) if is_workbook else _text_grid(path, columns, reading.encoding)
+    return _workbook_grid(path, columns, other_form) if is_workbook else _text_grid(path, columns, reading.encoding)
 
 
 def is_filled(row: Sequence[Any]) -> bool:
@@ -133,7 +133,7 @@ def is_filled(row: Sequence[Any]) -> bool:
 
 
 def as_table(grid: Grid, columns: Columns, reading: Reading) -> Table:
-    columns = as_named(columns, reading)
+    columns = columns.naming(reading.columns)
     filled = [position for position, row in enumerate(grid.rows) if is_filled(row)]
     if not filled:
         raise InputError(f"{grid.source}: it is empty. It needs the columns {', '.join(columns.required)}.")

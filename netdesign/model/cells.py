@@ -9,7 +9,7 @@ import pandas as pd
 from netdesign.arrays import Texts
 
 EXACT_DIGITS = 15  # a spreadsheet keeps no more of a number
-NO_VALUE = {"", "nan", "na", "null"}  # as GMNS, R and databases write a missing number
+NO_VALUE = {"", "nan", "na", "n/a", "null"}  # as GMNS, R and databases write a missing number
 EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 ROUNDED_ID = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 _POINT_ZERO = re.compile(r"(-?\d+)[.,]0+")

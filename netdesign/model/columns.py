@@ -10,6 +10,7 @@ from netdesign.model.cells import as_text
 
 MAX_ROWS = 10_000_000
 SHEET = "sheet"  # named like a role, it picks a workbook's sheet
+RANKED = ("x_coord", "y_coord", "link_id")  # either reading gives the same plan, so the first of their aliases wins
 Named: TypeAlias = Mapping[str, Mapping[str, str]]  # table, role, heading
 
 
@@ -28,7 +29,7 @@ class Usage:
 
     def __str__(self) -> str:
         taken = [name if plain(name) == plain(role) else f"{name} as {role}" for role, name in self.taken.items()]
-        unused = f" Not used: {', '.join(self.unused)}." if self.unused else ""
+        unused = f" Not used: {some_of(list(self.unused), 40)}." if self.unused else ""
         return f"{self.source}, {self.parts} read: {', '.join(taken) or 'none'}.{unused}"
 
 
@@ -75,8 +76,11 @@ class Columns:
         for spellings in ({role: [role] for role in self.roles}, self.aliases):
             for role in self.roles:
                 if role not in self.named and not found.get(role):
-                    spoken_for = {i for positions in found.values() for i in positions}
+                    is_key = role in self.required and spellings is not self.aliases  # zone_id may be node_id
+                    spoken_for = set() if is_key else {i for positions in found.values() for i in positions}
                     wanted = [plain(spelling) for spelling in spellings.get(role, ())]
+                    if role in RANKED:
+                        wanted = [key for key in wanted if key in keys][:1]
                     found[role] = [i for i, key in enumerate(keys) if key in wanted and i not in spoken_for]
         return {role: positions for role, positions in found.items() if positions}
 

@@ -7,12 +7,18 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from netdesign.arrays import Flags, Texts
-from netdesign.errors import some_of
+from netdesign.arrays import Flags
+from netdesign.errors import Code, Fault
+from netdesign.model.columns import MAX_ROWS
+from netdesign.model.dialects import LINK_ROLES, read_link_dialects, read_node_dialects
 from netdesign.model.settings import FORMAT_VERSION, SET_FORMAT_2, Reading
-from netdesign.model.table import Columns, Table, Usage, as_text, texts
+from netdesign.model.shapes import read_lines as read_geometry
+from netdesign.model.table import Columns, Table, Usage, texts
+from netdesign.model.zoning import ENDS, read_ends
+from netdesign.model.zoning import node_zones as node_zones
 
-ZONES_ARE_NODES = 'They are node ids: set zones = "node_id".'
+MAX_LINKS = 1_000_000
+LINK_ENDS = ("from_node_id", "to_node_id")
 COORDINATE_ALIASES = {
     "x_coord": ("x", "lon", "lng", "long", "longitude"),
     "y_coord": ("y", "lat", "latitude"),
@@ -48,6 +54,8 @@ class Schema:
     required: bool = True
     since: int = 1
     check: Callable[[Table, Typed], None] | None = None  # of cells against others in their row
+    translate: Callable[[Table, Columns], Table] | None = None  # other programs' columns into ours, before all else
+    max_rows: int = MAX_ROWS
 
     def columns(self, version: int = FORMAT_VERSION) -> Columns:
         known = [column for column in self.fields if column.since <= version]
@@ -56,6 +64,7 @@ class Schema:
             [column.name for column in known if not column.required],
             {column.name: column.aliases for column in known if column.aliases},
             self.name,
+            self.max_rows,
         )
 
     def changed(self, *more: Column, without: tuple[str, ...] = ()) -> "Schema":
@@ -71,35 +80,21 @@ class Schema:
         return pd.DataFrame(columns).set_axis(pd.Index(table.rows))
 
 
-def read_geometry(table: Table, column: str) -> Texts:
-    cells = table.cells.get(column, np.full(len(table), None))
-    given = np.array([cell is not None and cell != "" and cell == cell for cell in cells], dtype=bool)
-    lines = np.full(len(table), None)
-    if given.any():
-        import shapely
-
-        shapes = texts(
-            cell if isinstance(cell, shapely.Geometry) else shapely.from_wkt(as_text(cell), on_invalid="ignore")
-            for cell in cells[given]
-        )
-        in_parts = shapely.get_type_id(shapes) == shapely.GeometryType.MULTILINESTRING
-        shapes[in_parts] = shapely.line_merge(shapes[in_parts])
-        lines[given] = shapes
-        is_line = (shapely.get_type_id(lines) == shapely.GeometryType.LINESTRING) & ~shapely.is_empty(lines)
-        table.complain(column, given & ~is_line, "{} is not one line. Write LINESTRING (x y, x y), or nothing.")
-    return lines
+def _numbered_links(table: Table, columns: Columns) -> Table:
+    table.cells["link_id"] = texts(given or str(row) for row, given in enumerate(table.text("link_id"), 1))
+    return read_link_dialects(table, columns)
 
 
-def _numbered_ids(table: Table, column: str) -> Texts:
-    table.cells[column] = texts(given or str(row) for row, given in enumerate(table.text(column), 1))
-    return table.ids(column)
+def _volumes(table: Table, column: str) -> np.ndarray:
+    faults, volume = len(table.faults), table.numbers(column)
+    if len(table.faults) == faults and column in table.cells and (blank := np.count_nonzero(np.isnan(volume))):
+        table.notes.append(f"{table.name}: {blank:,} of {len(table):,} rows have no volume, and count as no trips.")
+    return np.where(np.isnan(volume), 0.0, volume)
 
 
 def _check_coordinates(table: Table, typed: Typed) -> None:
     for column, other in (("x_coord", "y_coord"), ("y_coord", "x_coord")):
-        table.complain(
-            column, (table.text(column) == "") & ~np.isnan(typed[other]), "give both coordinates or neither."
-        )
+        table.complain(column, table.blanks(column) & ~np.isnan(typed[other]), "give both coordinates or neither.")
 
 
 def _check_capacities(table: Table, typed: Typed) -> None:
@@ -123,15 +118,17 @@ NODES = Schema(
         Column("name", TEXT),
         Column("zone_id", TEXT, aliases=("zone",)),
         Column("node_type", TEXT),
+        Column("is_centroid", None),
         Column("rider_value", AMOUNT, since=2),
     ),
     required=False,
     check=_check_coordinates,
+    translate=read_node_dialects,
 )
 LINKS = Schema(
     "link",
     (
-        Column("link_id", _numbered_ids, aliases=("id", "link")),
+        Column("link_id", ID, aliases=("id", "link")),
         Column(
             "from_node_id",
             NEEDED_TEXT,
@@ -147,11 +144,13 @@ LINKS = Schema(
         *(Column(name, AMOUNT) for name in ("capacity_cost", "length", "free_speed")),
         *(Column(name, AMOUNT_OR_INF) for name in ("existing_capacity", "max_capacity")),
         Column("geometry", read_geometry, aliases=("wkt",)),
-        Column("geometry_id", None),
+        *(Column(name, None) for name in ("geometry_id", *LINK_ROLES)),
         Column("min_capacity", AMOUNT, since=2),
         *INVESTMENT_COLUMNS,
     ),
     check=_check_capacities,
+    translate=_numbered_links,
+    max_rows=MAX_LINKS,
 )
 _ORIGINS = "origin", "from", "o", "o_zone", "orig", "orig_taz", "origin_id", "origin_zone", "from_zone"
 _DESTINATIONS = "destination", "to", "d", "d_zone", "dest", "dest_taz", "destination_id", "destination_zone", "to_zone"
@@ -160,7 +159,7 @@ DEMAND = Schema(
     (
         Column("o_zone_id", NEEDED_TEXT, True, _ORIGINS),
         Column("d_zone_id", NEEDED_TEXT, True, _DESTINATIONS),
-        Column("volume", NEEDED_AMOUNT, True, ("trips", "demand", "total", "flow", "passengers")),
+        Column("volume", _volumes, True, ("trips", "demand", "total", "flow", "passengers")),
         Column("fare", AMOUNT),
         Column("alt_time", AMOUNT),
         Column("rider_value", AMOUNT, since=2),
@@ -213,28 +212,37 @@ class Tables:
         return table.faults
 
 
-def node_zones(nodes: pd.DataFrame, zones: str | None) -> Texts:
-    """The zone of each node, empty where it has none."""
-    by_zone = zones == "zone_id" or (zones is None and (nodes["zone_id"] != "").any())
-    return np.asarray(nodes["zone_id" if by_zone else "node_id"].to_numpy(object))
-
-
-def _check_zones(table: Table, demand: pd.DataFrame, nodes: pd.DataFrame, zones: str | None) -> None:
-    known = {*node_zones(nodes, zones), ""}
-    unknown = sorted({*demand["o_zone_id"].unique(), *demand["d_zone_id"].unique()} - known)
-    if not unknown:
-        return
-    for column in ("o_zone_id", "d_zone_id"):
-        table.complain(column, demand[column].isin(unknown).to_numpy(), "{} is not a zone of the network.")
-    are_nodes = set(unknown) <= set(nodes["node_id"])
-    advice = ZONES_ARE_NODES if are_nodes else "Correct them, or give them to nodes."
-    table.faults.append(f"{table.source}: these zones match no node's zone: {some_of(unknown, 30)}. {advice}")
+def needs_format_2(what: str) -> Fault:
+    return Fault(f"{what} has no effect in format 1. {SET_FORMAT_2}", Code.NEEDS_FORMAT_2)
 
 
 def _left_for_format_2(table: Table, schema: Schema, version: int) -> list[str]:
     newer = {column.name for column in schema.fields if column.since > version}
     named = [name for name in schema.columns().candidates(list(table.cells)) if name in newer]
-    return [f"{table.source}: column {name} has no effect in format 1. {SET_FORMAT_2}" for name in named]
+    return [needs_format_2(f"{table.source}: column {name}") for name in named]
+
+
+def _nodes_named_by(tables: list[Table]) -> Table:
+    """Without a table of their own, the nodes are the ends of the links and walks."""
+    named = []
+    for table in tables:
+        ends = table.labels(*LINK_ENDS)
+        table.cells |= {end: ids for end, ids in zip(LINK_ENDS, ends, strict=True) if end in table.cells}
+        named += [name for name in np.column_stack(ends).ravel() if name]
+    ids = texts(dict.fromkeys(named))
+    return Table("nodes", {"node_id": ids}, range(len(ids)))
+
+
+def _match_ids(tables: Mapping[str, Table], nodes: pd.DataFrame, joining: list[Table], zones: str | None) -> None:
+    """Write each id that refers to another table as that table has it."""
+    problem = f"{{}} is not a node. Correct it, or add it to {tables['node'].source}."
+    for table, end in ((table, end) for table in joining for end in LINK_ENDS if end in table.cells):
+        table.cells[end] = table.references(end, nodes["node_id"], problem, required=False)
+    if set(ENDS) <= tables["demand"].cells.keys():
+        tables["demand"].cells |= read_ends(tables["demand"], nodes, zones)
+    for name, key in ((name, f"{name}_id") for name in ("project", "line") if name in tables):
+        for table in (table for table in tables.values() if key in table.cells and table is not tables[name]):
+            table.cells[key] = table.references(key, tables[name].text(key), problem=None, required=False)
 
 
 def parse_tables(
@@ -246,21 +254,19 @@ def parse_tables(
     for name, table in given.items():
         if not len(table) and (name == "node" or (schemas[name].required and name != "demand")):
             table.faults.append(f"{table.source}: there are no {name}s. Add a row for each.")
-    frames = {name: schemas[name].parse(table, version) for name, table in tables.items()}
-    ends = ["from_node_id", "to_node_id"]
-    joining = [name for name, schema in schemas.items() if ends[0] in schema.columns().required]
+        if translate := schemas[name].translate:
+            tables[name] = translate(table, schemas[name].columns(version))
+    joining = [tables[name] for name, schema in schemas.items() if LINK_ENDS[0] in schema.columns().required]
+    node_table = tables["node"] = tables["node"] if "node" in given else _nodes_named_by(joining)
+    if "zone_id" in node_table.cells and reading.zones != "node_id":
+        node_table.cells["zone_id"] = node_table.labels("zone_id")[0]
+    nodes = schemas["node"].parse(node_table, version)
     if "node" not in given:
-        named = pd.unique(np.concatenate([frames[name][ends].to_numpy(object).ravel() for name in joining]))
-        tables["node"] = Table("nodes", {"node_id": named[named != ""]}, range(np.count_nonzero(named != "")))
-        frames["node"] = schemas["node"].parse(tables["node"], version)
-    nodes, demand = frames["node"], frames["demand"]
-    if (whole or "node" in given) and "node_id" in tables["node"].cells and len(nodes):
-        for name, column in ((name, column) for name in joining for column in ends):
-            unknown = ~frames[name][column].isin([*nodes["node_id"], ""]).to_numpy()
-            problem = f"{{}} is not a node. Correct it, or add it to {tables['node'].source}."
-            tables[name].complain(column, unknown, problem)
-        _check_zones(tables["demand"], demand, nodes, reading.zones)
-    faults = [fault for table in tables.values() for fault in table.faults]
+        node_table.warnings.clear()  # the links have had them
+    if (whole or "node" in given) and "node_id" in node_table.cells and len(nodes):
+        _match_ids(tables, nodes, joining, reading.zones)
+    frames = {name: nodes if name == "node" else schemas[name].parse(table, version) for name, table in tables.items()}
+    faults, demand = [fault for table in tables.values() for fault in table.faults], frames["demand"]
     if whole and not faults and not ((demand["volume"] > 0) & (demand["o_zone_id"] != demand["d_zone_id"])).any():
         faults.append(f"{tables['demand'].source}, column volume: no trips go between different zones. Add some.")
     notes = tuple(note for table in tables.values() for note in table.notes)

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from netdesign.arrays import Flags, Floats, Texts
-from netdesign.errors import some_of
+from netdesign.arrays import Flags, Floats, Ints, Texts
+from netdesign.errors import Code, Fault, some_of
 from netdesign.model.cells import (
     EITHER_WAY,
     NUMBER,
@@ -46,6 +46,7 @@ class Table:
     warnings: list[str] = field(default_factory=list)
     usage: list[Usage] = field(default_factory=list)  # of the file's sheets or layers, and then of its columns
     headings: dict[str, str] = field(default_factory=dict)  # the file's own, by role
+    named: set[str] = field(default_factory=set)  # the roles whose columns the user chose
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, source: str, columns: Columns) -> "Table":
@@ -64,19 +65,17 @@ class Table:
         for role in columns.roles:
             first, *others = found.get(role, [-1])
             if rivals := [names[i] for i in others if list(map(as_text, cells[i])) != list(map(as_text, cells[first]))]:
-                self.faults.append(
-                    f"{self.source}: column {role} appears twice. Keep one."
-                    if names[first] in rivals
-                    else f"{self.source}: {role} could be the column {' or '.join([names[first], *rivals])}, and "
-                    f"they differ. {columns.how_to_name(role)}"
-                )
+                problem = f"{role} could be the column {' or '.join([names[first], *rivals])}, and they differ."
+                twice = f"column {role} appears twice. Keep one."
+                problem = twice if names[first] in rivals else f"{problem} {columns.how_to_name(role)}"
+                self.faults.append(Fault(f"{self.source}: {problem}", Code.TWO_READINGS))
             elif first < 0 and (role in columns.required or columns.named.get(role)):
                 self.faults.append(
                     f"{self.source}: column {columns.named.get(role) or role} is missing. The columns are "
                     f"{some_of([name for name in names if name], 40)}. {columns.how_to_name(role)}"
                 )
         self.headings = {role: names[positions[0]] for role, positions in found.items()}
-        unused = []
+        self.named, unused = set(columns.named), []
         for position, (name, column) in enumerate(zip(names, cells, strict=True)):
             if roles := [role for role, positions in found.items() if positions[0] == position]:
                 self.cells |= dict.fromkeys(roles, column)
@@ -89,6 +88,22 @@ class Table:
         in_order = {role: self.headings[role] for role in self.cells if role in self.headings}
         self.usage.append(Usage(self.name, in_order, unused))
 
+    def set_aside(self, *roles: str) -> None:
+        """Count these roles' columns as not used after all. Their cells are kept."""
+        aside = {role: self.headings.pop(role) for role in roles if role in self.headings}
+        self.cells = {aside.get(name, name): cells for name, cells in self.cells.items()}
+        if aside and self.usage:
+            usage = self.usage[-1]
+            taken = {role: heading for role, heading in usage.taken.items() if role not in aside}
+            self.usage[-1] = replace(usage, taken=taken, unused=[*usage.unused, *aside.values()])
+
+    def blanks(self, column: str) -> Flags:
+        return np.array([is_blank(cell) for cell in self.cells.get(column, [""] * len(self))], dtype=bool)
+
+    def fill(self, column: str, values: np.ndarray) -> None:
+        """Put `values` where the column has none."""
+        self.cells[column] = np.where(self.blanks(column), values.astype(object), self.cells.get(column, ""))
+
     def refuse_unsaved_formulas(self) -> None:
         problem = "{} is a formula with no saved value. Open the workbook in a spreadsheet and save it again."
         for role in self.headings or self.cells:
@@ -98,8 +113,9 @@ class Table:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def select(self, kept: Flags) -> "Table":
-        rows = [row for row, keep in zip(self.rows, kept, strict=True) if keep]
+    def select(self, kept: Flags | Ints) -> "Table":
+        """These rows. Their faults and notes go on being added to this table's."""
+        rows = [self.rows[position] for position in np.arange(len(self))[kept]]
         return replace(self, cells={name: cells[kept] for name, cells in self.cells.items()}, rows=rows)
 
     def complain(self, column: str, where: Flags, problem: str) -> None:
@@ -116,7 +132,10 @@ class Table:
     def text(self, column: str, required: bool = False) -> Texts:
         if column not in self.cells:
             return np.full(len(self), "", dtype=object)
-        values = texts(map(as_text, self.cells[column]))
+        try:
+            values = texts(map(str.strip, self.cells[column]))  # several times quicker
+        except TypeError:
+            values = texts(map(as_text, self.cells[column]))
         values[values == "NaN"] = ""  # GMNS's missing value
         if required:
             self.complain(column, values == "", "the cell is empty. Fill it in.")
@@ -144,10 +163,17 @@ class Table:
         self._warn_of_twins(" and ".join(columns), known)
         return labels
 
-    def references(self, column: str, known: Iterable[str], problem: str = "", required: bool = True) -> Texts:
+    def references(
+        self,
+        column: str,
+        known: Iterable[str],
+        problem: str | None = "{} is unknown. Correct it.",
+        required: bool = True,
+    ) -> Texts:
         """Ids from among `known`, where a trailing `.0` on either side makes no difference.
 
-        Any other is a fault, which names the cause if a spreadsheet changed the id and is `problem` if not.
+        Any other is a fault, which names the cause if a spreadsheet changed the id and is `problem` if not. None
+        leaves that last case to the caller.
         """
         values, known = self.text(column, required), set(known)
         if not (unknown := set(values) - known - {""}):
@@ -163,7 +189,8 @@ class Table:
             example = f"{cut[0]} against {bare[bare_id(cut[0])]}"
             cause = f"{{}} differs from a known id by leading zeros ({example}), which spreadsheets drop."
             self.complain(column, _among(values, cut), f"{cause} {_KEEP_AS_TEXT}")
-        self.complain(column, _among(values, unknown - rounded - set(cut)), problem or "{} is unknown. Correct it.")
+        if problem:
+            self.complain(column, _among(values, unknown - rounded - set(cut)), problem)
         return values
 
     def _warn_of_twins(self, column: str, names: set[str]) -> None:
