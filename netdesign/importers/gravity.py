@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from netdesign.api.scenario import MAX_PAIRS
 from netdesign.arrays import Floats, Texts
 from netdesign.errors import InputError
 from netdesign.importers.zones import Zones
+from netdesign.model.columns import MAX_ROWS
 from netdesign.model.schema import DEMAND_COLUMNS
 from netdesign.model.table import Table
 
@@ -29,9 +29,9 @@ def gravity_demand(zones: Texts, population: Floats, attraction: Floats, minutes
 
 def require_few_pairs(zones: Zones) -> None:
     """To be called before the times between all zones are computed."""
-    if len(zones) ** 2 > MAX_PAIRS:
+    if len(zones) ** 2 > MAX_ROWS:
         raise InputError(
-            f"{len(zones):,} zones make more than {MAX_PAIRS:,} pairs. Merge them with --max-zones, or give the demand."
+            f"{len(zones):,} zones make more than {MAX_ROWS:,} pairs. Merge them with --max-zones, or give the demand."
         )
 
 
