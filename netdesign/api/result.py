@@ -37,11 +37,10 @@ def result_files(scenario: Scenario) -> list[str]:
 def _feed_setting(scenario: Scenario) -> "Setting":
     from netdesign.io.gtfs_export import setting_of
 
-    study, service = study_of(scenario), scenario.settings.get("service", {})
+    study = study_of(scenario)
     if "patterns" not in study.result_tables():
         raise InputError('--gtfs writes a plan of lines, and needs a scenario with kind = "lines". Leave it out.')
-    when = (str(service[name]) if name in service else None for name in ("date", "start", "end", "timezone"))
-    return setting_of(study.settings.name, study.tables.nodes, study.settings.crs, *when)
+    return setting_of(study.settings, study.tables.nodes)
 
 
 def require_savable(

@@ -15,8 +15,9 @@ import shapely
 
 from netdesign.errors import InputError, some_of
 from netdesign.io.gtfs import ROUTE_TYPES, WEEKDAYS, clock, colour, parse_date, window_seconds
+from netdesign.model.cells import as_text
 from netdesign.model.drawing import node_points, to_degrees
-from netdesign.model.table import as_text
+from netdesign.model.settings import Settings
 
 NO_WEBSITE = "https://example.com"  # GTFS demands one
 UNDATED_DAYS = 365  # a plan with no date runs daily for this long
@@ -28,6 +29,7 @@ class Setting:
     """Where and when a plan's lines run."""
 
     name: str
+    attribution: str | None
     nodes: pd.DataFrame
     crs: str
     days: tuple[date, date]
@@ -36,15 +38,10 @@ class Setting:
     timezone: str
 
 
-def setting_of(
-    name: str,
-    nodes: pd.DataFrame,
-    crs: str | None,
-    day: str | None,
-    start: str | None,
-    end: str | None,
-    zone: str | None,
-) -> Setting:
+def setting_of(settings: Settings, nodes: pd.DataFrame) -> Setting:
+    """It refuses a scenario that cannot become a feed, and so serves as the check before any work."""
+    crs, service = settings.crs, settings.as_mapping().get("service", {})
+    day, start, end, zone = (service.get(name) for name in ("date", "start", "end", "timezone"))
     stops = nodes[_text(nodes, "node_type") != "centroid"]
     if unplaced := stops["node_id"][np.isnan(node_points(stops)).any(axis=1)].tolist():
         raise InputError(
@@ -57,7 +54,7 @@ def setting_of(
     first = parse_date(day, "settings: service.date") if day else date.today()
     days = first, first if day else first + timedelta(UNDATED_DAYS)
     window = window_seconds(start, end, ("service.start", "service.end"))
-    return Setting(name, stops, crs, days, *window, zone or "Etc/UTC")
+    return Setting(settings.name, settings.attribution, stops, crs, days, *window, zone or "Etc/UTC")
 
 
 def _text(table: pd.DataFrame, column: str, default: "str | pd.Series" = "") -> pd.Series:
@@ -101,7 +98,7 @@ def _website(cell: str) -> str:
 
 
 def _agencies_and_routes(setting: Setting, lines: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    named = pd.DataFrame({"agency_name": _text(lines, "agency", setting.name or "Plan")})
+    named = pd.DataFrame({"agency_name": _text(lines, "agency", " ".join(setting.name.split()) or "Plan")})
     named["agency_url"] = _text(lines, "agency_url").map(_website)
     named.insert(0, "agency_id", named.groupby(["agency_name", "agency_url"], sort=False).ngroup() + 1)
     ids, long_name, stated = (_text(lines, column) for column in ("line_id", "long_name", "route_type"))
@@ -189,6 +186,7 @@ def feed_tables(setting: Setting, lines: pd.DataFrame, patterns: pd.DataFrame) -
     first, last = setting.days
     weekdays = {name: int(first != last or first.weekday() == number) for number, name in enumerate(WEEKDAYS)}
     calendar = {"service_id": SERVICE_ID, **weekdays, "start_date": f"{first:%Y%m%d}", "end_date": f"{last:%Y%m%d}"}
+    credits = [" ".join(setting.attribution.split())] if setting.attribution else []
     tables = {
         "agency": agencies,
         "stops": _stops(setting, stop_times["stop_id"]),
@@ -198,6 +196,7 @@ def feed_tables(setting: Setting, lines: pd.DataFrame, patterns: pd.DataFrame) -
         "calendar": pd.DataFrame([calendar]),
         "frequencies": _frequencies(patterns, setting),
         "shapes": shapes,
+        "attributions": pd.DataFrame({"organization_name": credits, "is_producer": 1}),
     }
     return {name: table for name, table in tables.items() if len(table)}
 
