@@ -11,7 +11,7 @@ import numpy as np
 
 from netdesign.arrays import Floats, Ints, floats
 from netdesign.capacity.problem import Problem
-from netdesign.graph.hierarchy import build_hierarchy, new_workspace, round_work
+from netdesign.graph.hierarchy import Contraction, build_hierarchy, contract, new_workspace, round_work
 from netdesign.graph.topology import Topology
 from netdesign.kernels.paths import Hierarchy, load_blocks, set_costs
 from netdesign.model.limits import Limits
@@ -39,6 +39,7 @@ class Loading:
 @dataclass(frozen=True)
 class Network:
     topology: Topology
+    contraction: Contraction
     hierarchy: Hierarchy
     limits: Limits
     time_sensitivity: float
@@ -157,9 +158,11 @@ def compile_network(problem: Problem) -> Network:
         problem.settings.limits.max_delay,
     )
     topology = problem.topology.side_by_side(cases.of_pair, len(cases))
+    contraction = contract(topology)
     return Network(
         topology=topology,
-        hierarchy=build_hierarchy(topology),
+        contraction=contraction,
+        hierarchy=build_hierarchy(topology, contraction),
         limits=problem.limits,
         time_sensitivity=sensitivity,
         top_price=np.inf if delay is None else sensitivity * delay,

@@ -1,12 +1,17 @@
 """Ordering a network's nodes for the shortest-path kernels. It depends on the topology, not on costs."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import depth_first_order
 from scipy.sparse.linalg import spilu
 
 from netdesign.arrays import Flags, Ints, indices, offsets
 from netdesign.errors import InputError
 from netdesign.graph.topology import Topology
+from netdesign.kernels.lane_math import aligned_rows
 from netdesign.kernels.lanes import LANES
 from netdesign.kernels.paths import Hierarchy, Workspace
 
@@ -47,18 +52,37 @@ def _edges_above(low: Ints, high: Ints, terminal: Flags) -> list[list[int]]:
     return above
 
 
-def _nodes_above(above: list[list[int]], terminal: Flags, starts: Ints, block: Ints) -> tuple[Ints, Ints]:
-    """For each block, the nodes that can be reached upwards from its `starts`, as offsets and a list."""
-    reached = np.zeros((len(above), int(block.max()) + 1), dtype=bool)
-    reached[starts, block] = True
-    for node, is_terminal in enumerate(terminal.tolist()):
-        for top in above[node] if is_terminal else above[node][:1]:
-            reached[top] |= reached[node]
-    return offsets(reached.sum(axis=0)), indices(np.nonzero(reached.T)[1])
+@dataclass(frozen=True)
+class Contraction:
+    """A graph's nodes in the order of their elimination, and its edges once the shortcuts are added."""
+
+    rank: Ints  # of each of the topology's nodes; all else is by rank
+    terminal: Flags  # no route passes through it
+    above: list[list[int]]
+    edge_start: Ints
+    bottom: Ints  # (E,)
+    top: Ints
+    arc_step: Ints
+
+    def nodes_above(self, starts: Ints, block: Ints) -> tuple[Ints, Ints]:
+        """For each block, the nodes that can be reached upwards from its `starts`, as offsets and a list."""
+        reached = np.zeros((len(self.above), int(block.max()) + 1), dtype=bool)
+        reached[starts, block] = True
+        for node, is_terminal in enumerate(self.terminal.tolist()):
+            for top in self.above[node] if is_terminal else self.above[node][:1]:
+                reached[top] |= reached[node]
+        return offsets(reached.sum(axis=0)), indices(np.nonzero(reached.T)[1])
+
+    @cached_property
+    def nearness(self) -> Ints:
+        """Each node's place in a walk of the elimination tree, where near places are near nodes."""
+        count = len(self.above)
+        parent = np.array([tops[0] if tops else count for tops in self.above], dtype=np.int32)
+        tree = sparse.csr_array((np.ones(count), (parent, np.arange(count, dtype=np.int32))), shape=(count + 1,) * 2)
+        return np.argsort(depth_first_order(tree, count, return_predecessors=False))[:count]
 
 
-def build_hierarchy(topology: Topology) -> Hierarchy:
-    """The pairs must be grouped by origin."""
+def contract(topology: Topology) -> Contraction:
     count = topology.node_count
     is_loop = topology.tail == topology.head
     tail, head = topology.tail[~is_loop], topology.head[~is_loop]
@@ -67,41 +91,38 @@ def build_hierarchy(topology: Topology) -> Hierarchy:
     tail, head, terminal = rank[tail], rank[head], np.arange(count) < terminal.sum()
     low, high = np.minimum(tail, head), np.maximum(tail, head)
     above = _edges_above(low, high, terminal)
-
     degree = [len(tops) for tops in above]
     bottom = np.repeat(np.arange(count), degree)
     top = np.fromiter((node for tops in above for node in tops), np.int64, len(bottom))
     arc_step = np.full(len(is_loop), 2 * len(top) + count)
     arc_step[~is_loop] = 2 * np.searchsorted(bottom * count + top, low * count + high) + (tail > head)
-    passable = np.flatnonzero(~terminal[bottom])
+    return Contraction(rank, terminal, above, offsets(degree).astype(np.int64), bottom, top, arc_step)
 
+
+def build_hierarchy(topology: Topology, contraction: Contraction | None = None) -> Hierarchy:
+    """The pairs must be grouped by origin."""
+    graph, count = contraction or contract(topology), topology.node_count
+    passable, top = np.flatnonzero(~graph.terminal[graph.bottom]), graph.top
     is_new_origin = np.diff(topology.origin, prepend=-1) != 0
     block, lane = np.divmod(np.cumsum(is_new_origin) - 1, LANES)
-    origins = rank[topology.origin[is_new_origin]]
-    climb_start, climb = _nodes_above(above, terminal, rank[topology.origin], block)
-    descent_start, descent = _nodes_above(above, terminal, rank[topology.destination], block)
+    origins = graph.rank[topology.origin[is_new_origin]]
+    climb_start, climb = graph.nodes_above(graph.rank[topology.origin], block)
+    descent_start, descent = graph.nodes_above(graph.rank[topology.destination], block)
     return Hierarchy(
-        edge_start=offsets(degree),
+        edge_start=indices(graph.edge_start),
         top=indices(top),
         below_start=offsets(np.bincount(top[passable], minlength=count)),
         below=indices(passable[np.argsort(top[passable], kind="stable")]),
-        source=indices(np.concatenate([np.column_stack([bottom, top]).ravel(), np.arange(count + 1)])),
-        arc_step=indices(arc_step),
+        source=indices(np.concatenate([np.column_stack([graph.bottom, top]).ravel(), np.arange(count + 1)])),
+        arc_step=indices(graph.arc_step),
         origin=indices(np.pad(origins, (0, -len(origins) % LANES), mode="edge")),
         climb_start=climb_start,
         climb=climb,
         descent_start=descent_start,
         descent=descent,
         pair_start=offsets(np.bincount(block)),
-        pair_cell=indices(rank[topology.destination] * LANES + lane),
+        pair_cell=indices(graph.rank[topology.destination] * LANES + lane),
     )
-
-
-def _aligned_rows(rows: int, dtype: type) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector straddles two."""
-    block: np.ndarray = np.zeros((rows + 1) * LANES, dtype=dtype)
-    skip = -block.ctypes.data % 64 // block.itemsize
-    return block[skip : skip + rows * LANES]
 
 
 def new_workspace(graph: Hierarchy) -> Workspace:
@@ -112,10 +133,10 @@ def new_workspace(graph: Hierarchy) -> Workspace:
         first=np.zeros(steps, np.uint32),
         second=np.zeros(steps, np.uint32),
         edge_to=np.zeros(nodes, np.uint32),
-        distance=_aligned_rows(nodes + 1, np.float64),
-        via_up=_aligned_rows(nodes + 1, np.uint32),
-        via_down=_aligned_rows(nodes + 1, np.uint32),
-        flow=_aligned_rows(nodes + 1, np.float64),
+        distance=aligned_rows(nodes + 1, np.float64),
+        via_up=aligned_rows(nodes + 1, np.uint32),
+        via_down=aligned_rows(nodes + 1, np.uint32),
+        flow=aligned_rows(nodes + 1, np.float64),
         step_load=np.zeros(steps + nodes + 1 + len(graph.arc_step)),
         pair_cost=np.zeros(pairs),
         riders=np.zeros(pairs),

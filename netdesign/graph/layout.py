@@ -1,0 +1,90 @@
+"""The hierarchy and the demand, laid out for the single-precision sweeps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from netdesign.arrays import Floats, Ints, indices, offsets
+from netdesign.graph.hierarchy import Contraction
+from netdesign.graph.topology import Topology
+from netdesign.kernels.lane_math import aligned_rows
+from netdesign.kernels.lanes import LANES
+from netdesign.kernels.sweeps import Layout, Scratch, Steps
+
+
+def singles(values: Floats) -> Floats:
+    """A flat copy in single precision that starts on a cache line."""
+    copy = aligned_rows(-(-values.size // LANES), np.float32)[: values.size]
+    copy[:] = values.ravel()
+    return copy
+
+
+def _triangles(contraction: Contraction) -> Ints:
+    bottom, top, count = contraction.bottom, contraction.top, len(contraction.terminal)
+    later = np.where(contraction.terminal[bottom], 0, contraction.edge_start[bottom + 1] - 1 - np.arange(len(top)))
+    lower = np.repeat(np.arange(len(top)), later)
+    higher = lower + 1 + np.arange(len(lower)) - np.repeat(np.cumsum(later) - later, later)
+    across = np.searchsorted(bottom * count + top, top[lower] * count + top[higher])
+    outward, inward = (2 * lower + 1, 2 * higher, 2 * across), (2 * higher + 1, 2 * lower, 2 * across + 1)
+    steps = indices(np.column_stack([*outward, *inward]).reshape(-1, 3))
+    # One-way streets leave many steps that no route can ever take.
+    usable = np.zeros(2 * len(top) + count + 1, dtype=bool)
+    usable[contraction.arc_step] = True
+    while (new := usable[steps[:, 0]] & usable[steps[:, 1]] & ~usable[steps[:, 2]]).any():
+        usable[steps[new, 2]] = True
+    return indices(steps[usable[steps[:, 0]] & usable[steps[:, 1]]])
+
+
+def build_layout(contraction: Contraction, topology: Topology, runs: int, demand: Sequence[Floats]) -> Layout:
+    """`demand` is each pair's appeal, volume, worth and time worth."""
+    width, count = LANES // runs, len(contraction.terminal)
+    origins, of_pair = np.unique(contraction.rank[topology.origin], return_inverse=True)
+    order = np.argsort(contraction.nearness[origins], kind="stable")  # near origins share most of their sweeps
+    block, lane = np.divmod(np.argsort(order)[of_pair], width)
+    destination = contraction.rank[topology.destination]
+    rows, row = np.unique(block * count + destination, return_inverse=True)
+
+    def in_rows(values: Floats) -> Floats:
+        cells = np.zeros((len(rows), width))
+        cells[row, lane] = values
+        return singles(cells)
+
+    climb_start, climb = contraction.nodes_above(origins[of_pair], block)
+    descent_start, descent = contraction.nodes_above(destination, block)
+    appeal, volume, worth, time_worth = demand
+    return Layout(
+        runs=(0,) * runs,
+        origins=(0,) * width,
+        edge_start=indices(contraction.edge_start),
+        top=indices(contraction.top),
+        arc_step=indices(np.minimum(contraction.arc_step, 2 * len(contraction.top))),
+        triangles=_triangles(contraction),
+        origin=indices(np.pad(origins[order], (0, -len(origins) % width), mode="edge")),
+        climb_start=climb_start,
+        climb=climb,
+        descent_start=descent_start,
+        descent=descent,
+        row_start=offsets(np.bincount(rows // count)),
+        destination=indices(rows % count),
+        appeal=in_rows(appeal),
+        volume=in_rows(volume),
+        worth=in_rows(worth),
+        time_worth=in_rows(time_worth) if time_worth.any() else singles(np.zeros(0)),
+    )
+
+
+def new_scratch(layout: Layout) -> Scratch:
+    """Arrays for one thread."""
+    count, runs, nodes = len(layout.top) + 1, len(layout.runs), len(layout.edge_start)
+
+    def rows(number: int, width: int, value: float = 0.0) -> Floats:
+        return singles(np.full((number, width), value))
+
+    def steps() -> Steps:
+        numbers = np.zeros(count)
+        return Steps(indices(np.zeros(nodes)), indices(numbers), rows(count, runs), rows(count, runs), indices(numbers))
+
+    weight, shortest, load = (rows(2 * count, runs) for _ in range(3))
+    return Scratch(
+        weight, shortest, load, steps(), steps(), rows(nodes, LANES, np.inf), rows(nodes, LANES), rows(nodes, LANES)
+    )
