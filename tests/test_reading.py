@@ -200,7 +200,7 @@ def test_check_finds_what_would_make_a_plan_meaningless():
     assert warnings_of(points, lengths) == ""
     assert 'set length_unit = "foot"' in warnings_of(points, lengths / 1.609344 * 5280, length_unit="mile")
     assert "look swapped" in warnings_of(points[:, ::-1], lengths)
-    assert "far from the network" in warnings_of([*points, (12, 60)], [*lengths, np.nan])
+    assert "far from the network" in warnings_of([*points, (12, 60)], [np.nan] * 7)
     assert "1 trips in 1 pairs are unreachable" in warnings_of(points, lengths[:-1])
     assert "Nothing is worth building" in warnings_of(points, lengths, factors={"cost": 1000})
     with pytest.raises(netdesign.InputError, match="look swapped"):
