@@ -15,7 +15,7 @@ from netdesign.arrays import Floats
 from netdesign.errors import InputError, some_of
 from netdesign.importers.layers import holds_no_layers, read_zone_layer
 from netdesign.importers.zones import SIZES, Zones
-from netdesign.io.tables import as_table, read_grid
+from netdesign.io.tables import as_table, is_filled, read_grid
 from netdesign.io.text import inner_suffix
 from netdesign.model.cells import bare_id, is_blank
 from netdesign.model.columns import plain
@@ -68,6 +68,8 @@ def _open(source: ZoneSource, options: ZoneOptions) -> tuple[Callable[[Columns],
             if options.layer is not None:
                 raise InputError(f"{path}: a table has no layers. Name a sheet with --column zone.sheet=NAME.")
             grid = read_grid(path, _HEADER.naming({"zone": options.columns}), reading)
+            if not any(map(is_filled, grid.rows)):
+                raise InputError(f"{path}: it is empty. It needs the columns zone_id, lon and lat.")
             return lambda columns: as_table(grid, columns, reading), None
         source, layers = read_zone_layer(path, options.layer)
         usage = [layers]
@@ -113,8 +115,8 @@ def _chosen_columns(first_look: Table, given: Mapping[str, str], trips: Table | 
     chosen = dict(given)
     if not chosen.get("zone_id") and "zone_id" not in first_look.cells:
         chosen["zone_id"] = _id_column(first_look, trips)
-    has_shapes = any(not is_blank(cell) for cell in first_look.cells.get("geometry", ())[:100])
-    if has_shapes and not (chosen.get("x_coord") or chosen.get("y_coord")):
+    has_shapes = not all(map(is_blank, first_look.cells.get("geometry", ())))
+    if (has_shapes or "x_coord" not in first_look.cells) and not (chosen.get("x_coord") or chosen.get("y_coord")):
         chosen |= {"x_coord": "", "y_coord": ""}
     else:
         chosen.setdefault("geometry", "")

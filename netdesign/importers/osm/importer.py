@@ -43,7 +43,7 @@ Source: TypeAlias = "str | os.PathLike[str] | nx.MultiDiGraph"
 
 def _read_runs(source: Source, rules: Rules, keep: set[str], notes: list[str]) -> list[list[Piece]]:
     path = Path(source) if isinstance(source, str | os.PathLike) else None
-    if path and ".graphml" not in path.name.lower():
+    if path and path.suffix.lower() != ".graphml":
         return chains(read_extract(path, rules).pieces(notes), keep)
     from netdesign.importers.osm.graphs import graph_pieces, read_graphml
 
@@ -143,6 +143,8 @@ def import_osm(
     if sum(given is not None for given in (source, place, bbox)) != 1:
         raise InputError("Give one source of streets: a file, --place or --bbox.")
     _check_options(kind, ways, stations, speed)
+    if not timeout > 0 or (max_zones is not None and max_zones < 2):
+        raise InputError("timeout must be above 0, and max_zones 2 or more.")
     headings = map("=".join, columns.items()) if isinstance(columns, Mapping) else columns
     named = parse_column_options(headings, [ZONE_COLUMNS, DEMAND_COLUMNS])
     zones_are_given = stations is not None or demand is not None
