@@ -1,0 +1,283 @@
+"""Optimal strategies (Spiess and Florian, 1989) for `LANES` destinations at once, and the loads that they give.
+
+docs/lines.md has the equations. Times are felt minutes. A *call* is one pattern's visit to one stop, and a
+*place* is a stop or, after the stops, a zone. Instead of a heap, each round sweeps the patterns, the stops and
+the walks whose inputs changed. The arrays of rows may be float32, for searching, or float64.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from netdesign.arrays import Floats, Ints
+from netdesign.kernels.jit import helper, kernel, signed
+from netdesign.kernels.lane_math import filled, greatest, least, logit, total, where
+from netdesign.kernels.lanes import LANES, load_row, store_row
+
+FARES, SURPLUS, RIDERS = range(3)  # the sums in Tally.totals
+_NEGLIGIBLE_RIDERS = 1e-20  # loading stops following fewer than this
+_MOST_RIDES = 1000  # of one journey; only rounding at absurd frequencies could send riders round a circle
+
+
+class Service(NamedTuple):
+    first_call: Ints  # (P,)
+    end_call: Ints  # (P,) one past the last
+    frequency: Floats  # (P,) a pattern at 0 carries nobody, but is still priced
+    stop: Ints  # (C,)
+    minutes: Floats  # (C,) to the next call
+    boarding: Floats  # (C,) the penalty, or inf where nobody may board
+    alighting: Floats  # (C,) 0, or inf
+    walk_start: Ints  # (places + 1,) a stop's walks hold in both directions, and the first is to itself
+    walk_stop: Ints
+    walk_minutes: Floats
+    wait_scale: float  # the felt wait for one departure an hour
+
+
+class Trips(NamedTuple):
+    """A row holds the trips from one origin to a block's destinations."""
+
+    destination: Ints  # (blocks * LANES,) places
+    row_start: Ints  # (blocks + 1,)
+    origin: Ints  # (rows,)
+    volume: Floats  # (rows * LANES,)
+    appeal: Floats
+    worth: Floats
+    time_sensitivity: float
+
+
+class Workspace(NamedTuple):
+    slot_start: Ints  # (S + 2,) the running patterns' calls, in the order of the stops
+    slot: Ints  # (C,)
+    slot_frequency: Floats  # (C,)
+    on_clock: Floats  # (C,) a ride takes the off_clock at its end less the on_clock at its start
+    off_clock: Floats
+    boards: Ints  # (C,) a bit for each lane
+    alights: Ints
+    wait_changed: Ints  # (S,) also marks the stops where riders wait
+    arrive_changed: Ints  # (places,) also marks the places where riders arrive
+    ride: Floats  # (C * LANES,) by slot
+    wait: Floats  # (S * LANES,)
+    arrive: Floats  # (places * LANES,)
+    attractive: Floats  # (S * LANES,) the frequency of the attractive patterns together
+    arriving: Floats  # (places * LANES,) riders, zero between blocks
+    waiting: Floats  # (S * LANES,) riders of this round, over `attractive`
+    waited: Floats  # (S * LANES,) the same, of all rounds
+    tie: float  # times that differ by less are equal
+
+
+class Tally(NamedTuple):
+    """What blocks add to. `load` and `boarders`, or `felt`, are skipped if they are empty."""
+
+    totals: Floats  # (3,)
+    gain: Floats  # (P,) the felt minutes that one more departure an hour saves
+    load: Floats  # (C,) on leaving the call
+    boarders: Floats  # (C,)
+    felt: Floats  # (rows * LANES,)
+
+
+@helper
+def index_calls(service: Service, work: Workspace) -> None:
+    """Prepare `work` for this service. It must be done again after any change to it."""
+    slot_start, stop = work.slot_start, service.stop
+    for place in range(len(slot_start)):
+        slot_start[place] = 0
+    for pattern in range(len(service.frequency)):
+        clock, runs = 0.0, service.frequency[pattern] > 0
+        for call in range(service.first_call[pattern], service.end_call[pattern]):
+            work.on_clock[call], work.off_clock[call] = clock - service.boarding[call], clock + service.alighting[call]
+            clock += service.minutes[call]
+            slot_start[stop[call] + 2] += runs
+    for place in range(1, len(slot_start)):
+        slot_start[place] += slot_start[place - 1]
+    for pattern in range(len(service.frequency)):
+        if service.frequency[pattern] > 0:
+            for call in range(service.first_call[pattern], service.end_call[pattern]):
+                slot = slot_start[stop[call] + 1]
+                work.slot[call], work.slot_frequency[slot] = slot, service.frequency[pattern]
+                slot_start[stop[call] + 1] = slot + 1
+
+
+@helper
+def _sweep_rides(service: Service, work: Workspace) -> None:
+    stop, ride, arrive, one = service.stop, work.ride, work.arrive, np.uint32(1)
+    for pattern in range(len(service.frequency)):
+        first, call = service.first_call[pattern], np.uint64(service.end_call[pattern])
+        if service.frequency[pattern] > 0:
+            while call > first and not work.arrive_changed[stop[call - one]]:
+                call -= one
+            best = filled(ride, np.inf)
+            while call > first:
+                call -= one
+                at, slot = stop[call], work.slot[call]
+                offer, old = best - work.on_clock[call], load_row(ride, slot)
+                store_row(ride, slot, least(offer, old))
+                work.wait_changed[at] |= offer < least(old, load_row(work.wait, at))
+                best = least(load_row(arrive, at) + work.off_clock[call], best)
+
+
+@helper
+def _settle_waits(service: Service, work: Workspace) -> bool:
+    """Lower the waits at the changed stops, and walk to them. Returns whether any arrival improved."""
+    arrive, improved = work.arrive, 0
+    for at in range(len(work.wait_changed)):
+        work.arrive_changed[at] = 0
+    for at in range(len(work.wait_changed)):
+        if not work.wait_changed[at]:
+            continue
+        work.wait_changed[at] = 0
+        old = wait = load_row(work.wait, at)
+        while True:  # drop the patterns that are slower than waiting on, until none is
+            minutes, frequency, slowest = filled(old, service.wait_scale), filled(old, 0.0), filled(old, 0.0)
+            for slot in range(work.slot_start[at], work.slot_start[at + 1]):
+                ride = load_row(work.ride, slot)
+                taken = ride < wait
+                minutes = where(taken, minutes + ride * work.slot_frequency[slot], minutes)
+                frequency = where(taken, frequency + work.slot_frequency[slot], frequency)
+                slowest = where(taken, greatest(ride, slowest), slowest)
+            wait = least(minutes / frequency, wait)
+            if not wait < slowest:
+                break
+        if wait + work.tie < old:
+            store_row(work.wait, at, wait)
+            for walk in range(service.walk_start[at], service.walk_start[at + 1]):
+                near = service.walk_stop[walk]
+                offer, known = wait + service.walk_minutes[walk], load_row(arrive, near)
+                store_row(arrive, near, least(offer, known))
+                work.arrive_changed[near] |= offer < known
+                improved |= offer < known
+    return improved != 0
+
+
+@helper
+def _find_strategies(service: Service, trips: Trips, work: Workspace, block: int) -> None:
+    stops, never = len(work.wait_changed), filled(work.wait, np.inf)
+    for slot in range(work.slot_start[stops]):
+        store_row(work.ride, slot, never)
+    for at in range(stops):
+        store_row(work.wait, at, never)
+        store_row(work.arrive, at, never)
+        store_row(work.attractive, at, filled(never, 0.0))
+        store_row(work.waited, at, filled(never, 0.0))
+        work.arrive_changed[at] = 0
+    for lane in range(LANES):
+        zone = trips.destination[block * LANES + lane]
+        for walk in range(service.walk_start[zone], service.walk_start[zone + 1]):
+            work.arrive[service.walk_stop[walk] * LANES + lane] = service.walk_minutes[walk]
+            work.arrive_changed[service.walk_stop[walk]] = 1
+    improving = True
+    while improving:
+        _sweep_rides(service, work)
+        improving = _settle_waits(service, work)
+    for pattern in range(len(service.frequency)):
+        if service.frequency[pattern] > 0:
+            best, call, frequency = never, np.uint64(service.end_call[pattern]), filled(never, service.frequency[pattern])
+            while call > service.first_call[pattern]:
+                call -= np.uint32(1)
+                at = service.stop[call]
+                boards = best - work.on_clock[call] + work.tie < load_row(work.wait, at)
+                store_row(work.attractive, at, load_row(work.attractive, at) + where(boards, frequency, 0.0))
+                leaving = load_row(work.arrive, at) + work.off_clock[call]
+                work.boards[call], work.alights[call] = boards, leaving + work.tie < best
+                best = least(leaving, best)
+
+
+@helper
+def _choose_mode(service: Service, trips: Trips, work: Workspace, tally: Tally, block: int, bonus: float) -> None:
+    """Put each origin's riders in `arriving`. Each unit of worth makes a trip `bonus` minutes more appealing."""
+    fares = surplus = riders = filled(work.wait, 0.0)
+    for row in range(trips.row_start[block], trips.row_start[block + 1]):
+        zone, felt = trips.origin[row], filled(fares, np.inf)
+        for walk in range(service.walk_start[zone], service.walk_start[zone + 1]):
+            felt = least(load_row(work.wait, service.walk_stop[walk]) + service.walk_minutes[walk], felt)
+        volume, worth = load_row(trips.volume, row), load_row(trips.worth, row)
+        share, logsum = logit(load_row(trips.appeal, row) + (worth * bonus - felt) * trips.time_sensitivity)
+        riding = volume * share
+        fares, surplus, riders = fares + riding * worth, surplus + volume * logsum, riders + riding
+        store_row(work.arrive, zone, felt)
+        store_row(work.arriving, zone, load_row(work.arriving, zone) + riding)
+        work.arrive_changed[zone] = 1
+        if len(tally.felt):
+            store_row(tally.felt, row, felt)
+    tally.totals[FARES] += total(fares)
+    tally.totals[SURPLUS] += total(surplus) / trips.time_sensitivity
+    tally.totals[RIDERS] += total(riders)
+
+
+@helper
+def _walk_to_stops(service: Service, work: Workspace, negligible: float) -> bool:
+    """Move the riders who arrive to where they wait next, if anywhere. Returns whether any does."""
+    none, moved = filled(work.wait, 0.0), 0
+    for place in range(len(work.arrive_changed)):
+        if work.arrive_changed[place]:
+            riders, best = load_row(work.arriving, place), load_row(work.arrive, place)
+            left, work.arrive_changed[place] = none + negligible < riders, 0
+            store_row(work.arriving, place, none)
+            for walk in range(service.walk_start[place], service.walk_start[place + 1]):
+                at = service.walk_stop[walk]
+                going = left & ~(best < load_row(work.wait, at) + service.walk_minutes[walk])
+                store_row(work.waiting, at, load_row(work.waiting, at) + where(going, riders, 0.0))
+                work.wait_changed[at] |= going
+                left, moved = left & ~going, moved | going
+    for at in range(len(work.wait_changed)):
+        if work.wait_changed[at]:
+            attractive = load_row(work.attractive, at)
+            waiting = where(none < attractive, load_row(work.waiting, at) / attractive, 0.0)
+            store_row(work.waiting, at, waiting)
+            store_row(work.waited, at, load_row(work.waited, at) + waiting)
+    return moved != 0
+
+
+@helper
+def _carry_riders(service: Service, work: Workspace) -> None:
+    none, stop = filled(work.wait, 0.0), service.stop
+    for pattern in range(len(service.frequency)):
+        if service.frequency[pattern] > 0:
+            aboard, first, end = none, np.uint64(service.first_call[pattern]), np.uint64(service.end_call[pattern])
+            while first < end and not work.boards[first] & work.wait_changed[stop[first]]:
+                first += np.uint32(1)
+            frequency = filled(none, service.frequency[pattern])
+            for call in range(first, end):
+                at, leaving = stop[call], work.alights[call] & (none < aboard)
+                store_row(work.arriving, at, load_row(work.arriving, at) + where(leaving, aboard, 0.0))
+                work.arrive_changed[at] |= leaving
+                boarding = where(work.boards[call], load_row(work.waiting, at) * frequency, 0.0)
+                aboard = where(work.alights[call], none, aboard) + boarding
+    for at in range(len(work.wait_changed)):
+        if work.wait_changed[at]:
+            work.wait_changed[at] = 0
+            store_row(work.waiting, at, none)
+
+
+@helper
+def _add_to_tally(service: Service, work: Workspace, tally: Tally) -> None:
+    none = filled(work.wait, 0.0)
+    for pattern in range(len(service.frequency)):
+        gain, best, call = none, filled(none, np.inf), np.uint64(service.end_call[pattern])
+        while call > service.first_call[pattern]:
+            call -= np.uint32(1)
+            at = service.stop[call]
+            multiplier = load_row(work.wait, at) - (best - work.on_clock[call])  # of boarders ≤ frequency × waited
+            gain = gain + greatest(multiplier * load_row(work.waited, at), 0.0)
+            best = least(load_row(work.arrive, at) + work.off_clock[call], best)
+        tally.gain[pattern] += total(gain)
+        if len(tally.load) and service.frequency[pattern] > 0:
+            aboard = none
+            for call in range(call, np.uint64(service.end_call[pattern])):  # noqa: B020
+                boarding = where(work.boards[call], load_row(work.waited, service.stop[call]), 0.0)
+                aboard = where(work.alights[call], none, aboard) + boarding
+                tally.load[call] += total(aboard) * service.frequency[pattern]
+                tally.boarders[call] += total(boarding) * service.frequency[pattern]
+
+
+@kernel
+def assign(service: Service, trips: Trips, work: Workspace, tally: Tally, first: int, end: int, bonus: float) -> None:
+    """Add the blocks from `first` up to `end` to the tally."""
+    index_calls(service, work)
+    for block in range(first, end):
+        _find_strategies(service, trips, work, signed(block))
+        _choose_mode(service, trips, work, tally, signed(block), bonus)
+        rides = 0
+        while _walk_to_stops(service, work, _NEGLIGIBLE_RIDERS if rides < _MOST_RIDES else np.inf):
+            _carry_riders(service, work)
+            rides += 1
+        _add_to_tally(service, work, tally)

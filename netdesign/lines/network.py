@@ -1,0 +1,150 @@
+"""Lines, stops and trips as arrays. Nothing here knows of files or ids."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from netdesign.arrays import Flags, Floats, Ints, offsets, sum_by
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Arrays that grow together."""
+
+    def joined(self, other: Self) -> Self:
+        names = [field.name for field in fields(self)]
+        return type(self)(**{name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in names})
+
+
+@dataclass(frozen=True)
+class Lines(_Rows):
+    today: Floats  # departures an hour
+    least: Floats  # while it runs
+    most: Floats
+    optional: Flags  # it may also not run
+    vehicle_type: Ints
+    vehicle_capacity: Floats
+    vehicle_cost: Floats  # per vehicle-hour
+
+    def __len__(self) -> int:
+        return len(self.today)
+
+
+@dataclass(frozen=True)
+class Patterns(_Rows):
+    """A call is one pattern's visit to one stop."""
+
+    line: Ints  # (P,)
+    share: Floats  # (P,) departures per departure of the line
+    calls: Ints  # (P,) how many
+    stop: Ints  # (C,)
+    minutes: Floats  # (C,) to the next call, and 0 at the last
+    may_board: Flags  # (C,)
+    may_alight: Flags
+
+    @cached_property
+    def start(self) -> Ints:
+        return offsets(self.calls)
+
+    @cached_property
+    def of_call(self) -> Ints:
+        return np.repeat(np.arange(len(self.line)), self.calls)
+
+    @cached_property
+    def running_minutes(self) -> Floats:
+        return sum_by(self.of_call, self.minutes, len(self.line))
+
+
+@dataclass(frozen=True)
+class Walks:
+    """From each place to the stops within one walk. The places are the stops, and then the zones."""
+
+    stops: int
+    start: Ints  # (places + 1,)
+    stop: Ints
+    minutes: Floats
+
+    @classmethod
+    def between(cls, stops: int, zones: int, place: Ints, stop: Ints, minutes: Floats) -> "Walks":
+        """Each walk once. Those between stops gain their way back, and every stop reaches itself."""
+        transfer, itself = place < stops, np.arange(stops)
+        place, stop = np.r_[itself, place, stop[transfer]], np.r_[itself, stop, place[transfer]]
+        minutes = np.r_[np.zeros(stops), minutes, minutes[transfer]]
+        quickest_first = np.argsort(minutes, kind="stable")
+        _, kept = np.unique((place * stops + stop)[quickest_first], return_index=True)
+        kept = quickest_first[kept]
+        kept = kept[np.lexsort((kept, place[kept]))]
+        return cls(stops, offsets(np.bincount(place[kept], minlength=stops + zones)), stop[kept], minutes[kept])
+
+
+@dataclass(frozen=True)
+class Demand:
+    """One case's trips."""
+
+    weight: float
+    origin: Ints  # zones
+    destination: Ints
+    volume: Floats
+    appeal: Floats  # the log-odds of riding if it took no time
+    worth: Floats  # of a rider: the fare, and any rider_value
+
+
+@dataclass(frozen=True)
+class Rates:
+    """The settings that passengers and costs depend on. Money is per minute, where the settings give it per hour."""
+
+    time_sensitivity: float
+    wait_weight: float = 1.5
+    walk_weight: float = 1.5
+    boarding_penalty: float = 5.0
+    layover: float = 0.15
+    period_hours: float = 1.0
+    value_of_time: float = 0.0
+    crowding_cost: float = 0.0
+
+    @property
+    def wait_scale(self) -> float:
+        """The felt wait for one departure an hour: half the headway."""
+        return 30 * self.wait_weight
+
+
+@dataclass(frozen=True)
+class Network:
+    lines: Lines
+    patterns: Patterns
+    walks: Walks
+    rates: Rates
+
+    def by_line(self, per_pattern: Floats) -> Floats:
+        """Turn an amount per departure of each pattern into one per departure of each line."""
+        return sum_by(self.patterns.line, self.patterns.share * per_pattern, len(self.lines))
+
+    def departures(self, frequency: Floats) -> Floats:
+        """Each pattern's departures an hour."""
+        return self.patterns.share * frequency[self.patterns.line]
+
+    @cached_property
+    def vehicles(self) -> Floats:
+        """What each line needs for one departure an hour."""
+        return self.by_line(self.patterns.running_minutes) * (1 + self.rates.layover) / 60
+
+    @cached_property
+    def running_cost(self) -> Floats:
+        """Per period, for one departure an hour."""
+        return self.vehicles * self.lines.vehicle_cost * self.rates.period_hours
+
+    @cached_property
+    def line_of_call(self) -> Ints:
+        return self.patterns.line[self.patterns.of_call]
+
+    @cached_property
+    def places(self) -> Floats:
+        """Per period at each call, for one departure of its line an hour. 0 stands for no limit."""
+        capacity = np.nan_to_num(self.lines.vehicle_capacity, posinf=0.0)
+        return self.departures(capacity)[self.patterns.of_call] * self.rates.period_hours
+
+    def excess(self, frequency: Floats, load: Floats) -> Floats:
+        """The riders above capacity on leaving each call; negative where there is room."""
+        return np.where(self.places > 0, load - self.places * frequency[self.line_of_call], -np.inf)
