@@ -15,6 +15,7 @@ from netdesign.kernels.lane_math import filled, greatest, least, logit, total, w
 from netdesign.kernels.lanes import LANES, load_row, store_row
 
 FARES, SURPLUS, RIDERS = range(3)  # the sums in Tally.totals
+WAIT, ARRIVE, ATTRACTIVE, WAITERS, LABELS = range(5)  # a stop's rows in Tally.labels, and how many they are
 _NEGLIGIBLE_RIDERS = 1e-20  # loading stops following fewer than this
 _MOST_RIDES = 1000  # of one journey; only rounding at absurd frequencies could send riders round a circle
 
@@ -66,18 +67,18 @@ class Workspace(NamedTuple):
 
 
 class Tally(NamedTuple):
-    """What blocks add to. `load` and `boarders`, or `felt`, are skipped if they are empty."""
+    """What blocks add to. `load` with `boarders`, `felt` and `labels` are skipped if they are empty."""
 
     totals: Floats  # (3,)
     gain: Floats  # (P,) the felt minutes that one more departure an hour saves
     load: Floats  # (C,) on leaving the call
     boarders: Floats  # (C,)
     felt: Floats  # (rows * LANES,)
+    labels: Floats  # (blocks * kept * LABELS * LANES,) of the first stops, as many as there is room for
 
 
 @helper
-def index_calls(service: Service, work: Workspace) -> None:
-    """Prepare `work` for this service. It must be done again after any change to it."""
+def _index_calls(service: Service, work: Workspace) -> None:
     slot_start, stop = work.slot_start, service.stop
     for place in range(len(slot_start)):
         slot_start[place] = 0
@@ -272,7 +273,7 @@ def _add_to_tally(service: Service, work: Workspace, tally: Tally) -> None:
 @kernel
 def assign(service: Service, trips: Trips, work: Workspace, tally: Tally, first: int, end: int, bonus: float) -> None:
     """Add the blocks from `first` up to `end` to the tally."""
-    index_calls(service, work)
+    _index_calls(service, work)
     for block in range(first, end):
         _find_strategies(service, trips, work, signed(block))
         _choose_mode(service, trips, work, tally, signed(block), bonus)
@@ -281,3 +282,10 @@ def assign(service: Service, trips: Trips, work: Workspace, tally: Tally, first:
             _carry_riders(service, work)
             rides += 1
         _add_to_tally(service, work, tally)
+        kept = len(tally.labels) // (LABELS * LANES * (len(trips.row_start) - 1))
+        for at in range(kept):
+            row, attractive = (block * kept + at) * LABELS, load_row(work.attractive, at)
+            store_row(tally.labels, row + WAIT, load_row(work.wait, at))
+            store_row(tally.labels, row + ARRIVE, load_row(work.arrive, at))
+            store_row(tally.labels, row + ATTRACTIVE, attractive)
+            store_row(tally.labels, row + WAITERS, load_row(work.waited, at) * attractive)

@@ -1,5 +1,6 @@
 """Lines, stops and trips as arrays. Nothing here knows of files or ids."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self
@@ -24,12 +25,15 @@ class Lines(_Rows):
     least: Floats  # while it runs
     most: Floats
     optional: Flags  # it may also not run
-    vehicle_type: Ints
+    fleet: Ints  # the position of its limit on vehicles
     vehicle_capacity: Floats
     vehicle_cost: Floats  # per vehicle-hour
 
     def __len__(self) -> int:
         return len(self.today)
+
+    def take(self, rows: Ints) -> "Lines":
+        return Lines(**{field.name: getattr(self, field.name)[rows] for field in fields(self)})
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,14 @@ class Demand:
     appeal: Floats  # the log-odds of riding if it took no time
     worth: Floats  # of a rider: the fare, and any rider_value
 
+    @classmethod
+    def mean(cls, cases: Sequence["Demand"]) -> "Demand":
+        """The trips of an average period. Pairs that differ only in volume become one."""
+        rows = np.vstack([np.c_[case.origin, case.destination, case.appeal, case.worth] for case in cases])
+        kinds, kind = (rows, np.arange(len(rows))) if len(cases) == 1 else np.unique(rows, axis=0, return_inverse=True)
+        volume = sum_by(kind.ravel(), np.concatenate([case.weight * case.volume for case in cases]), len(kinds))
+        return cls(1.0, kinds[:, 0].astype(np.int64), kinds[:, 1].astype(np.int64), volume, kinds[:, 2], kinds[:, 3])
+
 
 @dataclass(frozen=True)
 class Rates:
@@ -145,6 +157,11 @@ class Network:
         capacity = np.nan_to_num(self.lines.vehicle_capacity, posinf=0.0)
         return self.departures(capacity)[self.patterns.of_call] * self.rates.period_hours
 
-    def excess(self, frequency: Floats, load: Floats) -> Floats:
-        """The riders above capacity on leaving each call; negative where there is room."""
-        return np.where(self.places > 0, load - self.places * frequency[self.line_of_call], -np.inf)
+    def load_factor(self, frequency: Floats, load: Floats) -> Floats:
+        """On leaving each call; 0 where nothing runs or there is no limit."""
+        places = self.places * frequency[self.line_of_call]
+        return np.divide(load, places, out=np.zeros(len(load)), where=places > 0)
+
+    def minutes_above_capacity(self, frequency: Floats, load: Floats) -> float:
+        above = np.maximum(load - self.places * frequency[self.line_of_call], 0.0)
+        return float((above * self.patterns.minutes * (self.places > 0)).sum())

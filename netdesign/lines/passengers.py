@@ -19,7 +19,8 @@ from netdesign.lines.network import Demand, Network
 EXACT, QUICK = np.float64, np.float32
 TIES = {EXACT: 1e-9, QUICK: 1e-4}  # minutes: a little above the rounding of a long journey's time
 PIECE_SECONDS = 0.01  # long enough to be worth a thread's while, and short enough to share out evenly
-SECONDS_PER_ROW = 3e-8  # modelled: a call, walk or origin, for one block of destinations, over all its rounds
+CALL_SECONDS = 5e-5  # modelled: Python's part of a pass
+SECONDS_PER_ROW = 5e-8  # modelled: a call, walk or origin, for one block of destinations, over all its rounds
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Blocks:
     weight: float
     trips: Trips
     cell: Ints  # of each pair, in the rows
+    mean_worth: float  # of a trip
 
     @classmethod
     def of(cls, demand: Demand, network: Network, precision: Any) -> "Blocks":
@@ -50,7 +52,7 @@ class Blocks:
             *rows,
             float(network.rates.time_sensitivity),
         )
-        return cls(demand.weight, trips, cell)
+        return cls(demand.weight, trips, cell, float(np.average(demand.worth, weights=demand.volume)))
 
     def __len__(self) -> int:
         return len(self.trips.row_start) - 1
@@ -75,6 +77,12 @@ class Response:
     load: Floats  # (C,)
     boarders: Floats  # (C,)
     felt: Floats  # each pair's minutes, if they were asked for
+
+
+def pass_seconds(network: Network, blocks: Blocks, extra_calls: int = 0) -> float:
+    """Modelled, on one core."""
+    rows = len(network.patterns.stop) + extra_calls + len(network.walks.stop)
+    return SECONDS_PER_ROW * rows * len(blocks)
 
 
 def service_of(network: Network, precision: Any) -> Service:
@@ -111,11 +119,11 @@ class Passengers:
 
     def __init__(self, network: Network, cases: Sequence[Blocks], threads: int = 1) -> None:
         self.network, self.cases = network, cases
+        self.mean_worth = sum(case.weight * case.mean_worth for case in cases)
         self._precision = cases[0].trips.volume.dtype.type
         self._service = service_of(network, self._precision)
-        rows = len(network.patterns.stop) + len(network.walks.stop)
-        self._piece = math.ceil(PIECE_SECONDS / (SECONDS_PER_ROW * rows))
-        self.seconds = SECONDS_PER_ROW * rows * sum(map(len, cases))  # modelled, for all the cases
+        self.seconds = sum(pass_seconds(network, case) + CALL_SECONDS for case in cases)  # modelled, for all the cases
+        self._piece = math.ceil(PIECE_SECONDS * sum(map(len, cases)) / self.seconds)
         self._threads = min(threads, math.ceil(max(map(len, cases)) / self._piece))
         self._workspaces: SimpleQueue[Workspace] = SimpleQueue()
         for _ in range(self._threads):
@@ -130,7 +138,7 @@ class Passengers:
         felt = np.zeros(len(blocks.trips.volume) if pairs else 0, self._precision)
 
         def assign_piece(first: int) -> Tally:
-            tally = Tally(*(np.zeros(size) for size in (3, len(patterns.line), *[len(patterns.stop)] * 2)), felt)  # type: ignore[call-arg]
+            tally = Tally(*(np.zeros(size) for size in (3, len(patterns.line), *[len(patterns.stop)] * 2)), felt, felt[:0])  # type: ignore[call-arg]
             work = self._workspaces.get()
             strategies.assign(service, blocks.trips, work, tally, first, min(first + self._piece, len(blocks)), bonus)
             self._workspaces.put(work)

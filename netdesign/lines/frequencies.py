@@ -1,0 +1,138 @@
+"""BLOCC on the frequencies of a fixed set of lines. docs/lines.md derives the gradient."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from netdesign.arrays import Floats, sum_by
+from netdesign.bilevel.outer import descend
+from netdesign.lines.limits import Room
+from netdesign.lines.passengers import Passengers, Response
+from netdesign.search.effort import Stint
+
+STEP_SECONDS = 4e-4  # modelled: a step's own arithmetic, beside its passes
+TYPICAL_SAVING = 10.0  # minutes; with the fare, their value makes the unit of money in which ε is stated
+
+
+@dataclass(frozen=True)
+class Cooling:
+    """One descent. Each pair falls geometrically from its first number to its second."""
+
+    epsilon: tuple[float, float] = (10.0, 0.3)
+    """1/γ, as the minutes that a rider's whole worth stands for. Large values see lines enter attractive sets."""
+    step: tuple[float, float] = (0.6, 0.02)
+    """The largest step, as a share of each frequency, for a line whose gradient is of the usual size."""
+    shrink: float = 0.6
+    """A line's step is multiplied by this when it turns back,"""
+    grow: float = 1.15
+    """and by this when it does not."""
+    reach: float = 1.5
+    """No frequency changes by more than this factor at once."""
+    crowding_step: float = 0.5
+    """What a segment's multiplier gains in a step, as a share of its range, for a load of twice the capacity,"""
+    crowding_ramp: float = 5.0
+    """and what it gains for this step alone. That is the augmented Lagrangian's term, which damps oscillation."""
+
+
+@dataclass(frozen=True)
+class Found:
+    frequency: Floats
+    utility: float  # before fixed costs
+
+
+def operating_utility(passengers: Passengers, frequency: Floats, responses: Sequence[Response]) -> float:
+    """The utility before fixed costs."""
+    network, rates = passengers.network, passengers.network.rates
+    income = sum(
+        case.weight * (one.fares + rates.value_of_time * one.surplus - rates.crowding_cost * network.minutes_above_capacity(frequency, one.load))
+        for case, one in zip(passengers.cases, responses, strict=True)
+    )
+    return float(income - network.running_cost @ frequency)
+
+
+def score(passengers: Passengers, frequency: Floats) -> Found:
+    responses = [passengers.respond(case, frequency) for case in range(len(passengers.cases))]
+    return Found(frequency, operating_utility(passengers, frequency, responses))
+
+
+class LineSaddles:
+    """The passengers' problem and the penalised one. Each is solved exactly by one pass; only crowding's
+    multipliers are carried from step to step. `best` is the best plan at which they were solved."""
+
+    def __init__(self, passengers: Passengers, room: Room, bounds: tuple[Floats, Floats], lumps: float, cooling: Cooling) -> None:
+        self.passengers, self.room, self.bounds, self.lumps, self.cooling = passengers, room, bounds, lumps, cooling
+        self.best = Found(bounds[0], -np.inf)
+        self.benefit = np.zeros(len(room.network.lines))  # of one more departure an hour, before its cost
+        self._crowded = np.zeros((len(passengers.cases), len(room.network.patterns.stop)))  # ν over its upper bound
+        self._responses: list[Response] = []
+        self._at = bounds[0]
+
+    def _by_line(self, responses: Sequence[Response]) -> Floats:
+        gains = [case.weight * one.gain for case, one in zip(self.passengers.cases, responses, strict=True)]
+        return self.room.network.by_line(np.sum(gains, axis=0))
+
+    def value_gradient(self, x: Floats, gamma: float) -> Floats:
+        self._at, self._responses = x, [self.passengers.respond(case, x) for case in range(len(self._crowded))]
+        utility = operating_utility(self.passengers, x, self._responses)
+        if utility > self.best.utility:
+            self.best = Found(x, utility)
+        return -self._by_line(self._responses)
+
+    def penalised_gradient(self, x: Floats, gamma: float) -> Floats:
+        network, cooling, rates = self.room.network, self.cooling, self.room.network.rates
+        relief, penalised = np.zeros(len(network.patterns.stop)), []
+        for case, (blocks, plain) in enumerate(zip(self.passengers.cases, self._responses, strict=True)):
+            multiplier: Floats | float = 0.0
+            if rates.crowding_cost:
+                overload = network.load_factor(x, plain.load) - 1
+                self._crowded[case] = np.clip(self._crowded[case] + cooling.crowding_step * overload, 0, 1)
+                crowded = np.clip(self._crowded[case] + cooling.crowding_ramp * overload, 0, 1)
+                multiplier = rates.crowding_cost * network.patterns.minutes * crowded
+                relief += blocks.weight * multiplier * network.places
+            penalised.append(self.passengers.respond(case, x, bonus=1 / gamma, delay=multiplier / gamma))
+        gain, penalised_gain = self._by_line(self._responses), self._by_line(penalised)
+        direct = rates.value_of_time * gain + sum_by(network.line_of_call, relief, len(x))
+        self.benefit = direct + gamma * (penalised_gain - gain)
+        return network.running_cost - direct - gamma * penalised_gain
+
+    def project(self, x: Floats, step: Floats | float) -> Floats:
+        (low, high), reach = self.bounds, self.cooling.reach
+        near = np.maximum(low, self._at / reach), np.clip(np.maximum(self._at, self.room.least) * reach, low, high)
+        return self.room.project(x, np.asarray(step), *near, self.lumps)
+
+
+class _Schedule:
+    """γ rises and steps shrink as the stint is used up. Each line has a step of its own."""
+
+    def __init__(self, saddles: LineSaddles, stint: Stint, money_unit: float) -> None:
+        self.saddles, self.stint, self.money_unit, self.cooling = saddles, stint, money_unit, saddles.cooling
+        self._share = np.full(len(saddles.benefit), self.cooling.step[0])
+        self._last_move = np.zeros(len(saddles.benefit))
+
+    def _cooled(self, ends: tuple[float, float]) -> float:
+        return float(ends[0] * (ends[1] / ends[0]) ** self.stint.fraction)
+
+    def next_gamma(self) -> float:
+        return self.money_unit / self._cooled(self.cooling.epsilon)
+
+    def step_size(self, x: Floats, gradient: Floats) -> Floats:
+        room = self.saddles.room
+        vehicles, level = room.network.vehicles, np.where(self.saddles.bounds[1] > 0, np.maximum(x, room.least), 0.0)
+        usual = max(np.abs(self.saddles.benefit) @ x, room.network.running_cost @ x) / (vehicles @ x or 1.0)
+        return np.asarray(self._share * level / vehicles / (usual or 1.0))
+
+    def note(self, move: Floats) -> None:
+        factor = np.where(move * self._last_move < 0, self.cooling.shrink, self.cooling.grow)
+        self._share, self._last_move = np.minimum(self._share * factor, self._cooled(self.cooling.step)), move
+
+
+def improve(saddles: LineSaddles, start: Floats, stint: Stint) -> Found:
+    """The best plan of one descent from `start`, which must be within the limits. It takes at least one step."""
+    passengers = saddles.passengers
+    schedule = _Schedule(saddles, stint, passengers.mean_worth + TYPICAL_SAVING * passengers.network.rates.value_of_time or 1.0)
+    for step in descend(saddles, schedule, start):
+        schedule.note(step.following - step.x)
+        if not stint.spend(2 * passengers.seconds + STEP_SECONDS):
+            break
+    return saddles.best

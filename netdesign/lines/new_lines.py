@@ -1,0 +1,181 @@
+"""Where new lines should go: the links as the kernels take them, and a chain of annealing over routes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
+
+from netdesign.arrays import Floats, Ints, indices, offsets
+from netdesign.kernels import line_moves
+from netdesign.kernels.lane_math import aligned_rows
+from netdesign.kernels.line_annealing import FREQUENCY, UTILITY, VEHICLES, YIELD, Plan, Screen, Terms, anneal
+from netdesign.kernels.line_moves import Streets
+from netdesign.kernels.strategies import LABELS, Tally
+from netdesign.lines.limits import Limits, Room
+from netdesign.lines.network import Demand, Lines, Network, Patterns
+from netdesign.lines.passengers import QUICK, Blocks, pass_seconds, service_of, workspace_for
+from netdesign.search.effort import Stint
+
+MOST_LINKED_STOPS = 4000  # the quickest ways between all of them are held, at 8 bytes a pair
+MOST_CALLS = 200  # of a new line, one way
+BUSY_PAIRS = 20_000  # drawn once, for the moves to draw from
+
+
+@dataclass(frozen=True)
+class Annealing:
+    temperature: tuple[float, float] = (0.03, 0.002)
+    """First and last, as a share of what a mean line's frequency is worth to its riders: mostly their waiting."""
+    variants_per_line: float = 3.0
+    """A pass costs more as lines are added, so more variants of a move are worth pricing before each."""
+    moves: dict[int, int] = field(
+        default_factory=lambda: {
+            line_moves.CHANGE_END: 10,
+            line_moves.SHIFT: 3,
+            line_moves.REROUTE: 10,
+            line_moves.NEW_TAIL: 4,
+            line_moves.SWAP_TAILS: 10,
+            line_moves.REPLACE: 2,
+            line_moves.DROP: 1,
+        }
+    )
+    """How often each kind of move is tried."""
+
+
+@dataclass(frozen=True)
+class Corridors:
+    """Where new lines may run. The stops on links are the network's first."""
+
+    minutes: Floats  # (N, N) inf without a link both ways, and 0 from a stop to itself
+    count: int  # of new lines, at most
+    most_minutes: float
+    line: Lines  # one row: what every new line is like
+
+    def extended(self, network: Network, routes: Sequence[Ints]) -> Network:
+        """The network with a line out and back along each route."""
+        ways = [way for route in routes for way in (route, route[::-1])]
+        if not ways:
+            return network
+        stop = np.concatenate(ways).astype(np.int64)
+        patterns = Patterns(
+            line=len(network.lines) + np.arange(len(ways)) // 2,
+            share=np.ones(len(ways)),
+            calls=np.array([len(way) for way in ways]),
+            stop=stop,
+            minutes=np.concatenate([np.append(self.minutes[way[:-1], way[1:]], 0.0) for way in ways]),
+            may_board=np.ones(len(stop), bool),
+            may_alight=np.ones(len(stop), bool),
+        )
+        lines = network.lines.joined(self.line.take(np.zeros(len(routes), int)))
+        return replace(network, lines=lines, patterns=network.patterns.joined(patterns))
+
+
+@dataclass(frozen=True)
+class Design:
+    """A plan: the routes of the new lines, and the frequencies of the given lines and then of those."""
+
+    routes: tuple[Ints, ...]
+    frequency: Floats
+
+
+class RouteSearch:
+    """What the chains share. They see the cases' mean demand, so they understate crowding a little."""
+
+    def __init__(self, network: Network, corridors: Corridors, limits: Limits, cases: Sequence[Demand], seed: int) -> None:
+        self.network, self.corridors, self.demand = network, corridors, Demand.mean(cases)
+        self.trips = Blocks.of(self.demand, network, QUICK)
+        linked = np.isfinite(corridors.minutes) & ~np.eye(len(corridors.minutes), dtype=bool)
+        toward = dijkstra(csgraph_from_dense(corridors.minutes.T, null_value=np.inf), return_predecessors=True)[1]
+        self.streets = Streets(
+            offsets(linked.sum(axis=1)),
+            indices(np.nonzero(linked)[1]),
+            corridors.minutes.astype(QUICK),
+            indices(np.where(toward < 0, np.arange(len(toward)), toward)),
+            indices(self._busy_pairs(np.random.default_rng(seed))),
+            corridors.most_minutes * (1 - 1e-6 * (corridors.minutes % 0.125 > 0).any()),  # float32 must not round past it
+        )
+        self.longest = min(len(toward), MOST_CALLS)
+        one_link = np.resize([0, self.streets.neighbour[0]], self.longest)
+        self.room = Room(corridors.extended(network, [one_link] * corridors.count), limits)
+
+    def _busy_pairs(self, random: np.random.Generator) -> Ints:
+        """For trips drawn by their volume, the linked stop nearest to each end; any stop if none is in reach."""
+        walks, linked, demand = self.network.walks, len(self.corridors.minutes), self.demand
+        place = np.repeat(np.arange(len(walks.start) - 1), np.diff(walks.start))
+        usable = np.flatnonzero(walks.stop < linked)
+        usable = usable[np.argsort(-walks.minutes[usable], kind="stable")]
+        nearest = np.full(len(walks.start) - 1, -1)
+        nearest[place[usable]] = walks.stop[usable]
+        drawn = random.choice(len(demand.volume), BUSY_PAIRS, p=demand.volume / demand.volume.sum())
+        ends = nearest[walks.stops + np.c_[demand.origin[drawn], demand.destination[drawn]]]
+        return np.where(ends < 0, random.integers(linked, size=ends.shape), ends)
+
+    def _terms(self, lumps: float, minute_worth: float) -> Terms:
+        room, padded, rates = self.room, self.room.network, self.network.rates
+        new = np.arange(len(padded.lines)) >= len(self.network.lines)
+        whole = room.limits.whole_vehicles and not room.limits.headways
+        ceilings = room.ceilings(lumps)
+        return Terms(
+            indices(padded.patterns.line),
+            padded.patterns.share,
+            np.nan_to_num(padded.lines.vehicle_capacity, posinf=0.0)[padded.patterns.line] * rates.period_hours,
+            np.where(new & whole, padded.lines.least, room.least),
+            np.where(new & whole, padded.lines.most, room.most),
+            padded.running_cost / padded.vehicles,
+            room.use / padded.vehicles,
+            ceilings,
+            np.zeros(len(new)),
+            (1 + rates.layover) / 60,
+            float(room.limits.whole_vehicles),
+            float(rates.boarding_penalty),
+            float(rates.value_of_time),
+            minute_worth,
+            float(rates.crowding_cost),
+        )
+
+    def _plan(self, design: Design) -> Plan:
+        plan = Plan(np.zeros((self.corridors.count, self.longest + 1), np.uint32), np.zeros((5, len(self.room.least))))
+        for row, route in zip(plan.routes, design.routes, strict=False):
+            row[: len(route)], row[-1] = route, len(route)
+        plan.values[FREQUENCY, : len(design.frequency)] = design.frequency
+        plan.values[VEHICLES, : len(design.frequency)] = self.corridors.extended(self.network, design.routes).vehicles
+        plan.values[UTILITY] = -np.inf
+        return plan
+
+    def _design(self, plan: Plan) -> Design:
+        runs = np.r_[np.ones(len(self.network.lines), bool), plan.values[FREQUENCY, len(self.network.lines) :] > 0]
+        routes = [row[: row[-1]].astype(np.int64) for row in plan.routes[runs[len(self.network.lines) :]]]
+        return Design(tuple(routes), plan.values[FREQUENCY, runs])
+
+    def chain(self, start: Design, lumps: float, annealing: Annealing, random: np.random.Generator, stint: Stint) -> Design:
+        """The best design seen from `start`, which must be within the limits. Its frequencies are rough."""
+        padded, rates, stops, trips = self.room.network, self.network.rates, len(self.corridors.minutes), self.trips
+        terms = self._terms(lumps, rates.value_of_time + trips.mean_worth * rates.time_sensitivity * STILL_TO_WIN)
+        calls = len(padded.patterns.stop) if rates.crowding_cost and terms.places.any() else 0
+        labels = [aligned_rows(len(trips) * stops * LABELS, QUICK) for _ in range(2)]
+        tally = Tally(np.zeros(3), np.zeros(len(terms.line)), np.zeros(calls), np.zeros(calls), labels[0][:0], labels[0])
+        screen = Screen(
+            indices(np.repeat(list(annealing.moves), list(annealing.moves.values()))),
+            annealing.variants_per_line * len(padded.lines),
+            np.zeros((4, self.longest + 1), np.uint32),
+            np.zeros(4),
+            aligned_rows(2 * stops, QUICK),
+            labels[1],
+        )
+        fixed = service_of(padded, QUICK), trips.trips, workspace_for(padded, QUICK), tally, terms, self.streets, screen
+        plans = self._plan(start), self._plan(start), self._plan(start)
+        (first, last), values, going = annealing.temperature, plans[0].values, True
+        while going:
+            seconds = pass_seconds(self.network, trips, extra_calls=2 * int(plans[0].routes[:, -1].sum())) * MOVE_OVERHEAD
+            passes = min(stint.next_batch(seconds)[0], math.ceil(stint.seconds / seconds / BATCHES))
+            worth = (values[FREQUENCY] * values[VEHICLES] * values[YIELD]).sum() / max(np.count_nonzero(values[FREQUENCY]), 1)
+            temperature = worth * first * (last / first) ** stint.fraction
+            made = anneal(*fixed, plans, passes, temperature, int(random.integers(2**31)))
+            going = stint.spend(max(made, passes / 2) * seconds)
+        return self._design(plans[2])
+
+
+STILL_TO_WIN = 0.5  # the share of a pair's trips that do not ride, where a minute saved wins riders
+MOVE_OVERHEAD = 1.3  # proposing and pricing, beside a pass
+BATCHES = 100  # at least, so that the temperature falls smoothly
