@@ -8,7 +8,7 @@ import numpy as np
 from netdesign.arrays import Floats, sum_by
 from netdesign.bilevel.outer import descend
 from netdesign.lines.limits import Room
-from netdesign.lines.passengers import Passengers, Response
+from netdesign.lines.passengers import Passengers, Response, operating_utility
 from netdesign.search.effort import Stint
 
 STEP_SECONDS = 4e-4  # modelled: a step's own arithmetic, beside its passes
@@ -36,24 +36,14 @@ class Cooling:
 
 
 @dataclass(frozen=True)
-class Found:
+class Rated:
     frequency: Floats
     utility: float  # before fixed costs
 
 
-def operating_utility(passengers: Passengers, frequency: Floats, responses: Sequence[Response]) -> float:
-    """The utility before fixed costs."""
-    network, rates = passengers.network, passengers.network.rates
-    income = sum(
-        case.weight * (one.fares + rates.value_of_time * one.surplus - rates.crowding_cost * network.minutes_above_capacity(frequency, one.load))
-        for case, one in zip(passengers.cases, responses, strict=True)
-    )
-    return float(income - network.running_cost @ frequency)
-
-
-def score(passengers: Passengers, frequency: Floats) -> Found:
+def score(passengers: Passengers, frequency: Floats) -> Rated:
     responses = [passengers.respond(case, frequency) for case in range(len(passengers.cases))]
-    return Found(frequency, operating_utility(passengers, frequency, responses))
+    return Rated(frequency, operating_utility(passengers, frequency, responses))
 
 
 class LineSaddles:
@@ -62,7 +52,7 @@ class LineSaddles:
 
     def __init__(self, passengers: Passengers, room: Room, bounds: tuple[Floats, Floats], lumps: float, cooling: Cooling) -> None:
         self.passengers, self.room, self.bounds, self.lumps, self.cooling = passengers, room, bounds, lumps, cooling
-        self.best = Found(bounds[0], -np.inf)
+        self.best = Rated(bounds[0], -np.inf)
         self.benefit = np.zeros(len(room.network.lines))  # of one more departure an hour, before its cost
         self._crowded = np.zeros((len(passengers.cases), len(room.network.patterns.stop)))  # ν over its upper bound
         self._responses: list[Response] = []
@@ -76,7 +66,7 @@ class LineSaddles:
         self._at, self._responses = x, [self.passengers.respond(case, x) for case in range(len(self._crowded))]
         utility = operating_utility(self.passengers, x, self._responses)
         if utility > self.best.utility:
-            self.best = Found(x, utility)
+            self.best = Rated(x, utility)
         return -self._by_line(self._responses)
 
     def penalised_gradient(self, x: Floats, gamma: float) -> Floats:
@@ -127,7 +117,7 @@ class _Schedule:
         self._share, self._last_move = np.minimum(self._share * factor, self._cooled(self.cooling.step)), move
 
 
-def improve(saddles: LineSaddles, start: Floats, stint: Stint) -> Found:
+def improve(saddles: LineSaddles, start: Floats, stint: Stint) -> Rated:
     """The best plan of one descent from `start`, which must be within the limits. It takes at least one step."""
     passengers = saddles.passengers
     schedule = _Schedule(saddles, stint, passengers.mean_worth + TYPICAL_SAVING * passengers.network.rates.value_of_time or 1.0)

@@ -9,6 +9,7 @@ from netdesign.arrays import Flags, Floats
 from netdesign.lines.network import Network
 
 ROUNDING = 1e-9  # relative slack for numbers that were added up in another order
+_NUDGE = 1e-6  # more than rounding, and less than any step
 _SWEEPS = 20  # over the limits, when several bind at once
 
 
@@ -87,6 +88,14 @@ class Room:
         elif self.limits.whole_vehicles:
             found = np.where(self._idles, np.maximum(lines.most, frequency), self.vehicles(frequency) / self.network.vehicles)
         return np.where(found * (1 - ROUNDING) > lines.most, np.inf, found)
+
+    def above(self, frequency: Floats) -> Floats:
+        """The next allowed frequency up, or inf. Only for discrete limits."""
+        return self.at_least(frequency * (1 + _NUDGE))
+
+    def below(self, frequency: Floats) -> Floats:
+        """The next one down, which is below `least` if there is none."""
+        return self.at_most(frequency * (1 - _NUDGE))
 
     @cached_property
     def _idles(self) -> Flags:

@@ -1,7 +1,7 @@
 """Lines, stops and trips as arrays. Nothing here knows of files or ids."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -55,6 +55,14 @@ class Patterns(_Rows):
     @cached_property
     def of_call(self) -> Ints:
         return np.repeat(np.arange(len(self.line)), self.calls)
+
+    @cached_property
+    def leaves(self) -> Ints:
+        """The calls that a segment leaves: all but each pattern's last."""
+        return np.flatnonzero(np.diff(self.of_call) == 0)
+
+    def calls_of(self, pattern: int) -> slice:
+        return slice(self.start[pattern], self.start[pattern + 1])
 
     @cached_property
     def running_minutes(self) -> Floats:
@@ -165,3 +173,46 @@ class Network:
     def minutes_above_capacity(self, frequency: Floats, load: Floats) -> float:
         above = np.maximum(load - self.places * frequency[self.line_of_call], 0.0)
         return float((above * self.patterns.minutes * (self.places > 0)).sum())
+
+
+@dataclass(frozen=True)
+class Corridors:
+    """Where new lines may run. The stops on links are the network's first."""
+
+    minutes: Floats  # (N, N) inf without a link both ways, and 0 from a stop to itself
+    count: int  # of new lines, at most
+    most_minutes: float
+    line: Lines  # one row: what every new line is like
+
+    def shortest_route(self) -> Ints:
+        longer_way = np.maximum(self.minutes, self.minutes.T)
+        return np.array(np.unravel_index(np.argmin(np.where(longer_way > 0, longer_way, np.inf)), longer_way.shape))
+
+    def extended(self, network: Network, routes: Sequence[Ints]) -> Network:
+        """The network with a line out and back along each route."""
+        ways = [way for route in routes for way in (route, route[::-1])]
+        if not ways:
+            return network
+        stop = np.concatenate(ways).astype(np.int64)
+        patterns = Patterns(
+            line=len(network.lines) + np.arange(len(ways)) // 2,
+            share=np.ones(len(ways)),
+            calls=np.array([len(way) for way in ways]),
+            stop=stop,
+            minutes=np.concatenate([np.append(self.minutes[way[:-1], way[1:]], 0.0) for way in ways]),
+            may_board=np.ones(len(stop), bool),
+            may_alight=np.ones(len(stop), bool),
+        )
+        lines = network.lines.joined(self.line.take(np.zeros(len(routes), int)))
+        return replace(network, lines=lines, patterns=network.patterns.joined(patterns))
+
+
+@dataclass(frozen=True)
+class Design:
+    """A plan: the routes of the new lines, and the frequencies of the given lines and then of those."""
+
+    routes: tuple[Ints, ...]
+    frequency: Floats
+    new_ids: tuple[str, ...] = ()  # where the user's plan named them
+
+

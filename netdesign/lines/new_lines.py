@@ -14,11 +14,10 @@ from netdesign.kernels.line_annealing import FREQUENCY, UTILITY, VEHICLES, YIELD
 from netdesign.kernels.line_moves import Streets
 from netdesign.kernels.strategies import LABELS, Tally
 from netdesign.lines.limits import Limits, Room
-from netdesign.lines.network import Demand, Lines, Network, Patterns
+from netdesign.lines.network import Corridors, Demand, Design, Network
 from netdesign.lines.passengers import QUICK, Blocks, pass_seconds, service_of, workspace_for
 from netdesign.search.effort import Stint
 
-MOST_LINKED_STOPS = 4000  # the quickest ways between all of them are held, at 8 bytes a pair
 MOST_CALLS = 200  # of a new line, one way
 BUSY_PAIRS = 20_000  # drawn once, for the moves to draw from
 
@@ -43,42 +42,6 @@ class Annealing:
     """How often each kind of move is tried."""
 
 
-@dataclass(frozen=True)
-class Corridors:
-    """Where new lines may run. The stops on links are the network's first."""
-
-    minutes: Floats  # (N, N) inf without a link both ways, and 0 from a stop to itself
-    count: int  # of new lines, at most
-    most_minutes: float
-    line: Lines  # one row: what every new line is like
-
-    def extended(self, network: Network, routes: Sequence[Ints]) -> Network:
-        """The network with a line out and back along each route."""
-        ways = [way for route in routes for way in (route, route[::-1])]
-        if not ways:
-            return network
-        stop = np.concatenate(ways).astype(np.int64)
-        patterns = Patterns(
-            line=len(network.lines) + np.arange(len(ways)) // 2,
-            share=np.ones(len(ways)),
-            calls=np.array([len(way) for way in ways]),
-            stop=stop,
-            minutes=np.concatenate([np.append(self.minutes[way[:-1], way[1:]], 0.0) for way in ways]),
-            may_board=np.ones(len(stop), bool),
-            may_alight=np.ones(len(stop), bool),
-        )
-        lines = network.lines.joined(self.line.take(np.zeros(len(routes), int)))
-        return replace(network, lines=lines, patterns=network.patterns.joined(patterns))
-
-
-@dataclass(frozen=True)
-class Design:
-    """A plan: the routes of the new lines, and the frequencies of the given lines and then of those."""
-
-    routes: tuple[Ints, ...]
-    frequency: Floats
-
-
 class RouteSearch:
     """What the chains share. They see the cases' mean demand, so they understate crowding a little."""
 
@@ -90,13 +53,13 @@ class RouteSearch:
         self.streets = Streets(
             offsets(linked.sum(axis=1)),
             indices(np.nonzero(linked)[1]),
-            corridors.minutes.astype(QUICK),
+            corridors.minutes,
             indices(np.where(toward < 0, np.arange(len(toward)), toward)),
             indices(self._busy_pairs(np.random.default_rng(seed))),
-            corridors.most_minutes * (1 - 1e-6 * (corridors.minutes % 0.125 > 0).any()),  # float32 must not round past it
+            corridors.most_minutes,
         )
         self.longest = min(len(toward), MOST_CALLS)
-        one_link = np.resize([0, self.streets.neighbour[0]], self.longest)
+        one_link = np.resize(corridors.shortest_route(), self.longest)
         self.room = Room(corridors.extended(network, [one_link] * corridors.count), limits)
 
     def _busy_pairs(self, random: np.random.Generator) -> Ints:
@@ -168,7 +131,7 @@ class RouteSearch:
         (first, last), values, going = annealing.temperature, plans[0].values, True
         while going:
             seconds = pass_seconds(self.network, trips, extra_calls=2 * int(plans[0].routes[:, -1].sum())) * MOVE_OVERHEAD
-            passes = min(stint.next_batch(seconds)[0], math.ceil(stint.seconds / seconds / BATCHES))
+            passes = min(stint.next_batch(seconds)[0], math.ceil(stint.span / seconds / BATCHES))
             worth = (values[FREQUENCY] * values[VEHICLES] * values[YIELD]).sum() / max(np.count_nonzero(values[FREQUENCY]), 1)
             temperature = worth * first * (last / first) ** stint.fraction
             made = anneal(*fixed, plans, passes, temperature, int(random.integers(2**31)))

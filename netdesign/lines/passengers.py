@@ -156,3 +156,15 @@ class Passengers:
                 for total, part in zip(whole[:4], tally, strict=False):
                     total += part
         return whole
+
+
+def operating_utility(passengers: Passengers, frequency: Floats, responses: Sequence[Response]) -> float:
+    """The utility before fixed costs."""
+    network, rates = passengers.network, passengers.network.rates
+    income = sum(
+        case.weight * (one.fares + rates.value_of_time * one.surplus - rates.crowding_cost * network.minutes_above_capacity(frequency, one.load))
+        for case, one in zip(passengers.cases, responses, strict=True)
+    )
+    return float(income - network.running_cost @ frequency)
+
+

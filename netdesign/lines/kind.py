@@ -1,0 +1,77 @@
+"""The lines kind, as the seam sees it."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from netdesign.lines.findings import findings
+from netdesign.lines.network import Design
+from netdesign.lines.plans import PLAN_TABLES, read_plan
+from netdesign.lines.problem import Problem, build_problem
+from netdesign.lines.settings import TABLES, LineSettings
+from netdesign.model.cases import Cases
+from netdesign.model.drawing import Drawing
+from netdesign.model.outcome import Findings, Outcome
+from netdesign.model.schema import Tables
+from netdesign.model.table import Table
+from netdesign.seam import Found, Kind, Options
+from netdesign.search.effort import Effort
+
+if TYPE_CHECKING:
+    from netdesign.lines.scoring import Scored
+
+
+class LineStudy:
+    """The solvers are imported on first use, so that reading and checking start without numba."""
+
+    def __init__(self, tables: Tables, settings: LineSettings) -> None:
+        self.tables, self.settings = tables, settings
+        self.problem: Problem = build_problem(tables, settings)
+        self.links: pd.DataFrame = self.problem.layout.links
+        self.cases: Cases = self.problem.cases
+        self.plan_ids: Sequence[str] = self.problem.line_ids
+
+    @cached_property
+    def drawing(self) -> Drawing:
+        return self.problem.layout.drawing(self.settings.crs)
+
+    def result_tables(self) -> list[str]:
+        more = ["flows"] * bool(self.cases.names) + ["projects"] * bool(self.problem.investments.project_ids)
+        return ["lines", "patterns", "plan", "stops", "pairs", *more]
+
+    def check(self) -> Findings:
+        return findings(self.problem)
+
+    def get_ready(self, options: Options) -> None:
+        from netdesign.lines.readiness import get_ready
+
+        get_ready(self.problem, options)
+
+    def read_plan(self, given: Mapping[str, Table]) -> tuple[Design, list[str]]:
+        return read_plan(self.problem, given)
+
+    def search(self, effort: Effort, options: Options, start: Design | None) -> Found["Scored"]:
+        from netdesign.lines.runs import search
+
+        return search(self.problem, effort, options, start)
+
+    def score(self, effort: Effort, options: Options, decision: Design | None) -> Found["Scored"]:
+        from netdesign.lines.runs import evaluate
+
+        return evaluate(self.problem, effort, options, decision)
+
+    def describe(self, found: Found["Scored"], effort: Effort, options: Options) -> Outcome:
+        from netdesign.lines.describe import describe
+
+        return describe(self.problem, self.drawing, found, options)
+
+
+KIND = Kind(
+    settings=LineSettings,
+    tables=TABLES,
+    plan_tables=PLAN_TABLES,
+    plan_columns=("line_id", "frequency"),
+    prepare=LineStudy,
+)
