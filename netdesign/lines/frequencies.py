@@ -11,7 +11,7 @@ from netdesign.lines.limits import Room
 from netdesign.lines.passengers import Passengers, Response, operating_utility
 from netdesign.search.effort import Stint
 
-STEP_SECONDS = 4e-4  # modelled: a step's own arithmetic, beside its passes
+STEP_WORK = 3e-4  # a step's own arithmetic, beside its passes
 TYPICAL_SAVING = 10.0  # minutes; with the fare, their value makes the unit of money in which ε is stated
 
 
@@ -33,17 +33,15 @@ class Cooling:
     """What a segment's multiplier gains in a step, as a share of its range, for a load of twice the capacity,"""
     crowding_ramp: float = 5.0
     """and what it gains for this step alone. That is the augmented Lagrangian's term, which damps oscillation."""
+    gamma: float | None = None
+    """The user's own penalty, which then takes the place of `epsilon`."""
 
 
 @dataclass(frozen=True)
 class Rated:
     frequency: Floats
-    utility: float  # before fixed costs
-
-
-def score(passengers: Passengers, frequency: Floats) -> Rated:
-    responses = [passengers.respond(case, frequency) for case in range(len(passengers.cases))]
-    return Rated(frequency, operating_utility(passengers, frequency, responses))
+    utility: float
+    benefit: Floats  # of one more departure an hour on each line, before its cost
 
 
 class LineSaddles:
@@ -52,21 +50,16 @@ class LineSaddles:
 
     def __init__(self, passengers: Passengers, room: Room, bounds: tuple[Floats, Floats], lumps: float, cooling: Cooling) -> None:
         self.passengers, self.room, self.bounds, self.lumps, self.cooling = passengers, room, bounds, lumps, cooling
-        self.best = Rated(bounds[0], -np.inf)
-        self.benefit = np.zeros(len(room.network.lines))  # of one more departure an hour, before its cost
+        self.best = self.latest = Rated(bounds[0], -np.inf, np.zeros(len(room.network.lines)))
         self._crowded = np.zeros((len(passengers.cases), len(room.network.patterns.stop)))  # ν over its upper bound
         self._responses: list[Response] = []
-        self._at = bounds[0]
 
     def _by_line(self, responses: Sequence[Response]) -> Floats:
         gains = [case.weight * one.gain for case, one in zip(self.passengers.cases, responses, strict=True)]
         return self.room.network.by_line(np.sum(gains, axis=0))
 
     def value_gradient(self, x: Floats, gamma: float) -> Floats:
-        self._at, self._responses = x, [self.passengers.respond(case, x) for case in range(len(self._crowded))]
-        utility = operating_utility(self.passengers, x, self._responses)
-        if utility > self.best.utility:
-            self.best = Rated(x, utility)
+        self._responses = self.passengers.respond_all(x)
         return -self._by_line(self._responses)
 
     def penalised_gradient(self, x: Floats, gamma: float) -> Floats:
@@ -83,33 +76,37 @@ class LineSaddles:
             penalised.append(self.passengers.respond(case, x, bonus=1 / gamma, delay=multiplier / gamma))
         gain, penalised_gain = self._by_line(self._responses), self._by_line(penalised)
         direct = rates.value_of_time * gain + sum_by(network.line_of_call, relief, len(x))
-        self.benefit = direct + gamma * (penalised_gain - gain)
+        utility = operating_utility(self.passengers, x, self._responses) - self.lumps
+        self.latest = Rated(x, utility, direct + gamma * (penalised_gain - gain))
+        self.best = max(self.best, self.latest, key=lambda rated: rated.utility)
         return network.running_cost - direct - gamma * penalised_gain
 
     def project(self, x: Floats, step: Floats | float) -> Floats:
-        (low, high), reach = self.bounds, self.cooling.reach
-        near = np.maximum(low, self._at / reach), np.clip(np.maximum(self._at, self.room.least) * reach, low, high)
+        (low, high), reach, at = self.bounds, self.cooling.reach, self.latest.frequency
+        near = np.maximum(low, at / reach), np.clip(np.maximum(at, np.minimum(self.room.least, high)) * reach, low, high)
         return self.room.project(x, np.asarray(step), *near, self.lumps)
 
 
 class _Schedule:
-    """γ rises and steps shrink as the stint is used up. Each line has a step of its own."""
+    """γ rises and steps shrink as the descent goes on. Each line has a step of its own."""
 
-    def __init__(self, saddles: LineSaddles, stint: Stint, money_unit: float) -> None:
-        self.saddles, self.stint, self.money_unit, self.cooling = saddles, stint, money_unit, saddles.cooling
-        self._share = np.full(len(saddles.benefit), self.cooling.step[0])
-        self._last_move = np.zeros(len(saddles.benefit))
+    def __init__(self, saddles: LineSaddles) -> None:
+        self.saddles, self.cooling, self.fraction = saddles, saddles.cooling, 0.0
+        passengers = saddles.passengers
+        self._money_unit = passengers.mean_worth + TYPICAL_SAVING * passengers.network.rates.value_of_time or 1.0
+        self._last_move = np.zeros(len(passengers.network.lines))
+        self._share = np.full(len(self._last_move), self.cooling.step[0])
 
     def _cooled(self, ends: tuple[float, float]) -> float:
-        return float(ends[0] * (ends[1] / ends[0]) ** self.stint.fraction)
+        return float(ends[0] * (ends[1] / ends[0]) ** self.fraction)
 
     def next_gamma(self) -> float:
-        return self.money_unit / self._cooled(self.cooling.epsilon)
+        return self.cooling.gamma or self._money_unit / self._cooled(self.cooling.epsilon)
 
     def step_size(self, x: Floats, gradient: Floats) -> Floats:
-        room = self.saddles.room
+        room, benefit = self.saddles.room, self.saddles.latest.benefit
         vehicles, level = room.network.vehicles, np.where(self.saddles.bounds[1] > 0, np.maximum(x, room.least), 0.0)
-        usual = max(np.abs(self.saddles.benefit) @ x, room.network.running_cost @ x) / (vehicles @ x or 1.0)
+        usual = max(np.abs(benefit) @ x, room.network.running_cost @ x) / (vehicles @ x or 1.0)
         return np.asarray(self._share * level / vehicles / (usual or 1.0))
 
     def note(self, move: Floats) -> None:
@@ -117,12 +114,20 @@ class _Schedule:
         self._share, self._last_move = np.minimum(self._share * factor, self._cooled(self.cooling.step)), move
 
 
-def improve(saddles: LineSaddles, start: Floats, stint: Stint) -> Rated:
-    """The best plan of one descent from `start`, which must be within the limits. It takes at least one step."""
-    passengers = saddles.passengers
-    schedule = _Schedule(saddles, stint, passengers.mean_worth + TYPICAL_SAVING * passengers.network.rates.value_of_time or 1.0)
-    for step in descend(saddles, schedule, start):
+def step_work(pass_work: float) -> float:
+    return 2 * pass_work + STEP_WORK
+
+
+def improve(saddles: LineSaddles, start: Floats, stint: Stint, steps: int | None = None) -> Rated:
+    """The best plan of one descent from `start`, which must be within the limits.
+
+    It cools over `steps`, or else over the stint. It takes at least one step.
+    """
+    schedule = _Schedule(saddles)
+    for taken, step in enumerate(descend(saddles, schedule, start), 1):
+        going = stint.spend(step_work(saddles.passengers.work))
+        schedule.fraction = taken / steps if steps else stint.fraction
         schedule.note(step.following - step.x)
-        if not stint.spend(2 * passengers.seconds + STEP_SECONDS):
+        if schedule.fraction >= 1 or (not going and (stint.effort.timed or stint.effort.interrupted)):
             break
     return saddles.best

@@ -9,6 +9,7 @@ from netdesign.arrays import Flags, Floats
 from netdesign.lines.network import Network
 
 ROUNDING = 1e-9  # relative slack for numbers that were added up in another order
+_MARGIN = 1e-13  # left of a limit, so that no order of adding up passes it
 _NUDGE = 1e-6  # more than rounding, and less than any step
 _SWEEPS = 20  # over the limits, when several bind at once
 
@@ -50,7 +51,9 @@ class Room:
         return np.array([*self.limits.fleets, self.limits.budget - lumps])
 
     def used(self, frequency: Floats) -> Floats:
-        return np.append(self.in_fleet @ self.vehicles(frequency), self.network.running_cost @ frequency)
+        """Of each fleet and then of the budget, by one plan or by a row for each of many."""
+        cost = frequency @ self.network.running_cost[:, None]
+        return np.concatenate([self.vehicles(frequency) @ self.in_fleet.T, cost], axis=-1)
 
     def exceeded(self, frequency: Floats, lumps: float) -> Flags:
         return self.used(frequency) * (1 - ROUNDING) > self.ceilings(lumps)
@@ -108,7 +111,7 @@ class Room:
 
         Each limit's multiplier is found exactly with the others held. The last sweep only raises them, so it fits.
         """
-        ceilings = self.ceilings(lumps)
+        ceilings = self.ceilings(lumps) * (1 - _MARGIN)
         use, ceilings = self.use[ceilings < np.inf], ceilings[ceilings < np.inf]
         prices, sweeps = np.zeros(len(use)), _SWEEPS if self.limits.budget < np.inf and len(use) > 1 else 1
         for sweep in range(sweeps):

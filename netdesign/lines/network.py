@@ -184,6 +184,10 @@ class Corridors:
     most_minutes: float
     line: Lines  # one row: what every new line is like
 
+    def allows(self, route: Ints) -> bool:
+        out, back = self.minutes[route[:-1], route[1:]].sum(), self.minutes[route[1:], route[:-1]].sum()
+        return bool(0 < max(out, back) <= self.most_minutes)
+
     def shortest_route(self) -> Ints:
         longer_way = np.maximum(self.minutes, self.minutes.T)
         return np.array(np.unravel_index(np.argmin(np.where(longer_way > 0, longer_way, np.inf)), longer_way.shape))

@@ -15,11 +15,16 @@ from netdesign.kernels.line_moves import Streets
 from netdesign.kernels.strategies import LABELS, Tally
 from netdesign.lines.limits import Limits, Room
 from netdesign.lines.network import Corridors, Demand, Design, Network
-from netdesign.lines.passengers import QUICK, Blocks, pass_seconds, service_of, workspace_for
+from netdesign.lines.passengers import QUICK, Blocks, pass_work, service_of, workspace_for
 from netdesign.search.effort import Stint
 
 MOST_CALLS = 200  # of a new line, one way
 BUSY_PAIRS = 20_000  # drawn once, for the moves to draw from
+STILL_TO_WIN = 0.5  # the share of a pair's trips that do not ride, where a minute saved wins riders
+MOVE_OVERHEAD = 1.3  # proposing and pricing, beside a pass
+MOVE_WORK = 4e-6  # and what every move takes
+BATCHES = 100  # at least, so that the temperature falls smoothly
+SEED_DRAWS = 10  # of busy pairs, for each line of a first network
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ class Annealing:
 class RouteSearch:
     """What the chains share. They see the cases' mean demand, so they understate crowding a little."""
 
-    def __init__(self, network: Network, corridors: Corridors, limits: Limits, cases: Sequence[Demand], seed: int) -> None:
+    def __init__(self, network: Network, corridors: Corridors, limits: Limits, cases: Sequence[Demand], random: np.random.Generator) -> None:
         self.network, self.corridors, self.demand = network, corridors, Demand.mean(cases)
         self.trips = Blocks.of(self.demand, network, QUICK)
         linked = np.isfinite(corridors.minutes) & ~np.eye(len(corridors.minutes), dtype=bool)
@@ -55,7 +60,7 @@ class RouteSearch:
             indices(np.nonzero(linked)[1]),
             corridors.minutes,
             indices(np.where(toward < 0, np.arange(len(toward)), toward)),
-            indices(self._busy_pairs(np.random.default_rng(seed))),
+            indices(self._busy_pairs(random)),
             corridors.most_minutes,
         )
         self.longest = min(len(toward), MOST_CALLS)
@@ -73,6 +78,30 @@ class RouteSearch:
         drawn = random.choice(len(demand.volume), BUSY_PAIRS, p=demand.volume / demand.volume.sum())
         ends = nearest[walks.stops + np.c_[demand.origin[drawn], demand.destination[drawn]]]
         return np.where(ends < 0, random.integers(linked, size=ends.shape), ends)
+
+    def first_routes(self) -> tuple[Ints, ...]:
+        """Quickest routes of busy pairs, each chosen to reach the most trip ends that the earlier ones miss."""
+        streets, routes = self.streets, []
+        unserved = np.bincount(streets.busy.ravel(), minlength=len(streets.minutes)) + 1.0
+        for pairs in np.resize(streets.busy, (self.corridors.count, SEED_DRAWS, 2)).tolist():
+            if drawn := [route for route in map(self._quickest_route, pairs) if self.corridors.allows(route)]:
+                routes.append(max(drawn, key=lambda route: unserved[route].sum()))
+                unserved[routes[-1]] /= 10
+        return tuple(routes)
+
+    def _quickest_route(self, ends: Sequence[int]) -> Ints:
+        route = [ends[0]]
+        while (step := int(self.streets.toward[ends[1], route[-1]])) != route[-1] and len(route) < self.longest:
+            route.append(step)
+        return np.array(route)
+
+    def move_work(self, design: Design) -> float:
+        """Of a move and its pass. Lines that are still to come count as long as the square root of the stops."""
+        missing = (self.corridors.count - len(design.routes)) * math.sqrt(len(self.corridors.minutes))
+        return self._work(sum(map(len, design.routes)) + int(missing))
+
+    def _work(self, new_stops: int) -> float:
+        return MOVE_WORK + MOVE_OVERHEAD * pass_work(self.network, self.trips, extra_calls=2 * new_stops)
 
     def _terms(self, lumps: float, minute_worth: float) -> Terms:
         room, padded, rates = self.room, self.room.network, self.network.rates
@@ -130,15 +159,10 @@ class RouteSearch:
         plans = self._plan(start), self._plan(start), self._plan(start)
         (first, last), values, going = annealing.temperature, plans[0].values, True
         while going:
-            seconds = pass_seconds(self.network, trips, extra_calls=2 * int(plans[0].routes[:, -1].sum())) * MOVE_OVERHEAD
-            passes = min(stint.next_batch(seconds)[0], math.ceil(stint.span / seconds / BATCHES))
+            work = self._work(int(plans[0].routes[:, -1].sum()))
+            passes = min(stint.next_batch(work)[0], math.ceil(stint.span / stint.effort.span_of(work) / BATCHES))
             worth = (values[FREQUENCY] * values[VEHICLES] * values[YIELD]).sum() / max(np.count_nonzero(values[FREQUENCY]), 1)
             temperature = worth * first * (last / first) ** stint.fraction
             made = anneal(*fixed, plans, passes, temperature, int(random.integers(2**31)))
-            going = stint.spend(max(made, passes / 2) * seconds)
+            going = stint.spend(max(made, passes / 2) * work)
         return self._design(plans[2])
-
-
-STILL_TO_WIN = 0.5  # the share of a pair's trips that do not ride, where a minute saved wins riders
-MOVE_OVERHEAD = 1.3  # proposing and pricing, beside a pass
-BATCHES = 100  # at least, so that the temperature falls smoothly

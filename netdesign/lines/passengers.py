@@ -18,9 +18,9 @@ from netdesign.lines.network import Demand, Network
 
 EXACT, QUICK = np.float64, np.float32
 TIES = {EXACT: 1e-9, QUICK: 1e-4}  # minutes: a little above the rounding of a long journey's time
-PIECE_SECONDS = 0.01  # long enough to be worth a thread's while, and short enough to share out evenly
-CALL_SECONDS = 5e-5  # modelled: Python's part of a pass
-SECONDS_PER_ROW = 5e-8  # modelled: a call, walk or origin, for one block of destinations, over all its rounds
+PIECE_WORK = 0.01  # long enough to be worth a thread's while, and short enough to share out evenly
+CALL_WORK = 5e-5  # Python's part of a pass
+ROW_WORK = 5e-8  # a call, walk or origin, for one block of destinations, over all its rounds
 
 
 @dataclass(frozen=True)
@@ -79,10 +79,10 @@ class Response:
     felt: Floats  # each pair's minutes, if they were asked for
 
 
-def pass_seconds(network: Network, blocks: Blocks, extra_calls: int = 0) -> float:
-    """Modelled, on one core."""
-    rows = len(network.patterns.stop) + extra_calls + len(network.walks.stop)
-    return SECONDS_PER_ROW * rows * len(blocks)
+def pass_work(network: Network, blocks: Blocks, extra_calls: int = 0) -> float:
+    """In modelled seconds."""
+    rows = len(network.patterns.stop) + extra_calls + len(network.walks.stop) + 1
+    return ROW_WORK * rows * len(blocks)
 
 
 def service_of(network: Network, precision: Any) -> Service:
@@ -122,8 +122,8 @@ class Passengers:
         self.mean_worth = sum(case.weight * case.mean_worth for case in cases)
         self._precision = cases[0].trips.volume.dtype.type
         self._service = service_of(network, self._precision)
-        self.seconds = sum(pass_seconds(network, case) + CALL_SECONDS for case in cases)  # modelled, for all the cases
-        self._piece = math.ceil(PIECE_SECONDS * sum(map(len, cases)) / self.seconds)
+        self.work = sum(pass_work(network, case) + CALL_WORK for case in cases)  # of a pass for all the cases
+        self._piece = math.ceil(PIECE_WORK * sum(map(len, cases)) / self.work)
         self._threads = min(threads, math.ceil(max(map(len, cases)) / self._piece))
         self._workspaces: SimpleQueue[Workspace] = SimpleQueue()
         for _ in range(self._threads):
@@ -147,6 +147,9 @@ class Passengers:
         whole = self._summed(assign_piece, range(0, len(blocks), self._piece))
         fares, surplus, riders = whole.totals
         return Response(fares, surplus, riders, *whole[1:4], felt[blocks.cell] if pairs else felt)  # type: ignore[call-arg]
+
+    def respond_all(self, frequency: Floats, pairs: bool = False) -> list[Response]:
+        return [self.respond(case, frequency, pairs=pairs) for case in range(len(self.cases))]
 
     def _summed(self, assign_piece: Callable[[int], Tally], firsts: range) -> Tally:
         with ThreadPoolExecutor(self._threads) as pool:

@@ -25,12 +25,12 @@ class Scored:
 class Scorer:
     def __init__(self, problem: Problem, threads: int) -> None:
         self.problem, self.threads = problem, threads
-        self._cases = [Blocks.of(demand, problem.network, EXACT) for demand in problem.demands]
+        self.cases = [Blocks.of(demand, problem.network, EXACT) for demand in problem.demands]
 
     def score(self, design: Design) -> Scored:
         room, frequency = self.problem.room(design), design.frequency
-        passengers = Passengers(room.network, self._cases, self.threads)
-        responses = [passengers.respond(case, frequency, pairs=True) for case in range(len(self._cases))]
+        passengers = Passengers(room.network, self.cases, self.threads)
+        responses = passengers.respond_all(frequency, pairs=True)
         utility = operating_utility(passengers, frequency, responses) - self.problem.lumps(frequency)
         return Scored(design, room, responses, utility)
 
