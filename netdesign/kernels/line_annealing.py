@@ -64,7 +64,9 @@ def _copy(plan: Plan, to: Plan) -> None:
 
 
 @helper
-def _score(service: Service, trips: Trips, work: Workspace, tally: Tally, terms: Terms, streets: Streets, plan: Plan) -> None:
+def _score(
+    service: Service, trips: Trips, work: Workspace, tally: Tally, terms: Terms, streets: Streets, plan: Plan
+) -> None:
     """One pass, for the plan's UTILITY and each line's YIELD."""
     values, patterns, load, minutes = plan.values, len(terms.line), tally.load, service.minutes
     for way in range(2 * len(plan.routes)):
@@ -81,7 +83,11 @@ def _score(service: Service, trips: Trips, work: Workspace, tally: Tally, terms:
     assign(service, trips, work, tally, signed(0), len(trips.row_start) - 1, np.float64(0.0))
     utility = tally.totals[FARES] + terms.value_of_time * tally.totals[SURPLUS]
     for pattern in range(patterns):
-        line, frequency, benefit = terms.line[pattern], service.frequency[pattern], tally.gain[pattern] * terms.minute_worth
+        line, frequency, benefit = (
+            terms.line[pattern],
+            service.frequency[pattern],
+            tally.gain[pattern] * terms.minute_worth,
+        )
         for call in range(service.first_call[pattern], service.end_call[pattern] if len(load) else np.uint32(0)):
             places = terms.places[pattern] * frequency
             if places > 0 and call + 1 < service.end_call[pattern]:
@@ -103,7 +109,9 @@ def _aim(terms: Terms, plan: Plan, limit: int, price: float) -> float:
     for line in range(len(terms.least)):
         aim = values[FREQUENCY, line]
         if aim > 0:
-            ratio = np.sqrt((values[YIELD, line] + 1e-30) / (terms.price[line] + price * terms.use[limit, line] + 1e-30))
+            ratio = np.sqrt(
+                (values[YIELD, line] + 1e-30) / (terms.price[line] + price * terms.use[limit, line] + 1e-30)
+            )
             least = max(terms.least[line], terms.least_vehicles / values[VEHICLES, line] * (line >= first_new))
             aim = min(max(aim * min(ratio * np.sqrt(ratio), 4.0), least), terms.most[line])
         values[NEXT, line] = aim
@@ -133,7 +141,9 @@ def _step(terms: Terms, plan: Plan) -> float:
     for line in range(len(terms.least)):
         now, then = values[FREQUENCY, line], values[NEXT, line]
         if now > 0:  # waits fall as 1 / frequency
-            promise += (then - now) * values[VEHICLES, line] * (values[YIELD, line] * now / then - terms.vehicle_cost[line])
+            promise += (
+                (then - now) * values[VEHICLES, line] * (values[YIELD, line] * now / then - terms.vehicle_cost[line])
+            )
     return promise
 
 
@@ -159,7 +169,11 @@ def _change(terms: Terms, streets: Streets, screen: Screen, blocks: int, plan: P
         valid, same = move != SWAP_TAILS or other != number, True
         for change in range(changes):
             which, new = other if change else number, routes[2 * change]
-            old, line, needs = plan.routes[which], first_new + which, round_trip(streets, new) * terms.vehicles_per_minute
+            old, line, needs = (
+                plan.routes[which],
+                first_new + which,
+                round_trip(streets, new) * terms.vehicles_per_minute,
+            )
             had = values[FREQUENCY, line] * values[VEHICLES, line] or max(vehicles / running, 1.0)
             screen.frequency[2 * change], screen.frequency[2 * change + 1] = had / needs, -values[FREQUENCY, line]
             valid, forwards, backwards = valid and needs > 0, new[-1] == old[-1], new[-1] == old[-1]
@@ -170,7 +184,15 @@ def _change(terms: Terms, streets: Streets, screen: Screen, blocks: int, plan: P
                 backwards &= new[old[-1] - 1 - position] == old[position]
             same &= forwards or backwards
         if valid and not same:
-            saved = saving(streets, screen.labels, blocks * (variants > 1), routes, screen.frequency[: 2 * changes], terms.penalty, screen.sums)
+            saved = saving(
+                streets,
+                screen.labels,
+                blocks * (variants > 1),
+                routes,
+                screen.frequency[: 2 * changes],
+                terms.penalty,
+                screen.sums,
+            )
             if saved > best:
                 best = saved
                 for change in range(-1, changes):  # -1 puts back the partner of an earlier best
@@ -179,7 +201,9 @@ def _change(terms: Terms, streets: Streets, screen: Screen, blocks: int, plan: P
                     for position in range(len(route)):
                         trial.routes[which, position] = route[position]
                     trial.values[VEHICLES, line] = round_trip(streets, route) * terms.vehicles_per_minute
-                    trial.values[FREQUENCY, line] = values[FREQUENCY, line] if change < 0 else screen.frequency[2 * change]
+                    trial.values[FREQUENCY, line] = (
+                        values[FREQUENCY, line] if change < 0 else screen.frequency[2 * change]
+                    )
                 chosen = other
     if not values[FREQUENCY, first_new + number]:
         trial.values[YIELD, first_new + number] = max(benefit / vehicles, terms.vehicle_cost[-1])
@@ -208,7 +232,9 @@ def anneal(
         fresh = plan.values[UTILITY, 0] == -np.inf  # not scored yet
         if fresh:
             _copy(plan, trial)
-        elif not _change(terms, streets, screen, len(trips.row_start) - 1, plan, trial) or _step(terms, trial) == -np.inf:
+        elif (
+            not _change(terms, streets, screen, len(trips.row_start) - 1, plan, trial) or _step(terms, trial) == -np.inf
+        ):
             continue
         bar = plan.values[UTILITY, 0] + temperature * np.log(1 - np.random.random())  # noqa: NPY002
         for _ in range(1 if fresh else _MOST_STEPS):

@@ -171,7 +171,11 @@ def _find_strategies(service: Service, trips: Trips, work: Workspace, block: int
         improving = _settle_waits(service, work)
     for pattern in range(len(service.frequency)):
         if service.frequency[pattern] > 0:
-            best, call, frequency = never, np.uint64(service.end_call[pattern]), filled(never, service.frequency[pattern])
+            best, call, frequency = (
+                never,
+                np.uint64(service.end_call[pattern]),
+                filled(never, service.frequency[pattern]),
+            )
             while call > service.first_call[pattern]:
                 call -= np.uint32(1)
                 at = service.stop[call]

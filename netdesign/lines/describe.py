@@ -13,7 +13,6 @@ from netdesign.lines.settings import TABLES
 from netdesign.lines.shapes import Shapes
 from netdesign.model.accounts import case_entry
 from netdesign.model.drawing import Drawing
-from netdesign.model.figures import stranded
 from netdesign.model.outcome import Outcome
 from netdesign.model.zones import pair_table, zone_table
 from netdesign.seam import Found, Options
@@ -54,7 +53,9 @@ def describe(problem: Problem, drawing: Drawing, found: Found[Scored], options: 
     own = new.given_lines.drop(columns=list(_READ))
     stops = _beside_today(new.stops(), old.stops(), 2)
     tables = {
-        "lines": with_own_columns(_beside_today(new.lines, old.lines, 2).assign(new=np.arange(len(own)) >= len(problem.lines)), own),
+        "lines": with_own_columns(
+            _beside_today(new.lines, old.lines, 2).assign(new=np.arange(len(own)) >= len(problem.lines)), own
+        ),
         "patterns": new.patterns(),
         "plan": new.segments(calls, busiest),
         "stops": with_own_columns(stops, problem.tables.nodes[problem.tables.nodes["node_id"].isin(stops["node_id"])]),
@@ -87,8 +88,12 @@ def describe(problem: Problem, drawing: Drawing, found: Found[Scored], options: 
         views=words.VIEWS,
         headings=words.HEADINGS,
         details={"plan": _segments_today(old, tables["plan"], calls, busiest)},
-        own_columns=with_own_columns(tables["plan"], own.iloc[new.network.line_of_call[calls]]).drop(columns=tables["plan"].columns),
+        own_columns=with_own_columns(tables["plan"], own.iloc[new.network.line_of_call[calls]]).drop(
+            columns=tables["plan"].columns
+        ),
         broken_limits=broken_limits(problem, found.plan.design),
-        warnings=stranded(accounts.riders, summary["riders_without_route_home"]),
+        warnings=words.stranded(accounts.riders, summary["riders_without_route_home"]),
         model=words.MODEL,
+        title="Line plan",
+        key_figures=words.KEY_FIGURES,
     )

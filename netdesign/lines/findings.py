@@ -16,7 +16,9 @@ from netdesign.model.words import counted, percent
 def _unreached(problem: Problem) -> Iterator[str]:
     walks, pairs = problem.network.walks, problem.cases.pairs
     cut_off = np.diff(walks.start)[walks.stops :] == 0
-    ends = [cut_off[np.concatenate([getattr(case, end) for case in problem.demands])] for end in ("origin", "destination")]
+    ends = [
+        cut_off[np.concatenate([getattr(case, end) for case in problem.demands])] for end in ("origin", "destination")
+    ]
     if (lost := ends[0] | ends[1]).any():
         zones = list(dict.fromkeys([*pairs["o_zone_id"][ends[0]], *pairs["d_zone_id"][ends[1]]]))
         volume = pairs["volume"].to_numpy()
@@ -34,7 +36,9 @@ def _idle_inputs(problem: Problem) -> Iterator[str]:
         yield "There are no lines, and limits.new_lines allows none."
     if limits.new_lines and (unusable := len(layout.ways) - len(layout.two_way)):
         yield f"New lines run out and back between stops, so they cannot take {counted(unusable, 'link')} with no way back or at a centroid."
-    if (between := tables.frames["walk"][["from_node_id", "to_node_id"]].isin(set(centroids_of(tables))).all(axis=1)).any():
+    if (
+        between := tables.frames["walk"][["from_node_id", "to_node_id"]].isin(set(centroids_of(tables))).all(axis=1)
+    ).any():
         yield f"Every rider boards, so nobody takes {counted(int(between.sum()), 'walk')} from one centroid to another."
     if "headway" in lines and lines["frequency"].isna().all():
         yield f"{tables.sources['line']}: the column headway is not read. Give frequency, which is 60 / headway."
@@ -48,8 +52,13 @@ def findings(problem: Problem) -> Findings:
     warnings = [*problem.done.warnings, *_unreached(problem), *_idle_inputs(problem)]
     warnings += [f"No plan can be made. {fault}" for fault in contradictions(problem)]
     if network.lines.today.any():
-        notes.append(f"Today's service needs {problem.room(problem.today).vehicles(network.lines.today).sum():,.1f} vehicles.")
-        notes += [f"Today's service breaks {limit}.".replace("the plan", "it") for limit in broken_limits(problem, problem.today)]
+        notes.append(
+            f"Today's service needs {problem.room(problem.today).vehicles(network.lines.today).sum():,.1f} vehicles."
+        )
+        notes += [
+            f"Today's service breaks {limit}.".replace("the plan", "it")
+            for limit in broken_limits(problem, problem.today)
+        ]
     dearest = np.inf if problem.settings.limits.new_lines else _dearest(problem)
     return Findings(sizes, warnings + budget_warnings(problem.settings, problem.investments, dearest), notes)
 
@@ -58,4 +67,6 @@ def _dearest(problem: Problem) -> float:
     network, lines = problem.network, problem.network.lines
     paid = lines.vehicle_cost > 0
     by_fleet = sum(problem.limits.fleets) * lines.vehicle_cost.max() * network.rates.period_hours if paid.any() else 0.0
-    return float(min(network.running_cost[paid] @ lines.most[paid], by_fleet) + problem.investments.costs(lines.optional).sum())
+    return float(
+        min(network.running_cost[paid] @ lines.most[paid], by_fleet) + problem.investments.costs(lines.optional).sum()
+    )

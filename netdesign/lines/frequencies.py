@@ -48,7 +48,9 @@ class LineSaddles:
     """The passengers' problem and the penalised one. Each is solved exactly by one pass; only crowding's
     multipliers are carried from step to step. `best` is the best plan at which they were solved."""
 
-    def __init__(self, passengers: Passengers, room: Room, bounds: tuple[Floats, Floats], lumps: float, cooling: Cooling) -> None:
+    def __init__(
+        self, passengers: Passengers, room: Room, bounds: tuple[Floats, Floats], lumps: float, cooling: Cooling
+    ) -> None:
         self.passengers, self.room, self.bounds, self.lumps, self.cooling = passengers, room, bounds, lumps, cooling
         self.best = self.latest = Rated(bounds[0], -np.inf, np.zeros(len(room.network.lines)))
         self._crowded = np.zeros((len(passengers.cases), len(room.network.patterns.stop)))  # ν over its upper bound
@@ -83,7 +85,10 @@ class LineSaddles:
 
     def project(self, x: Floats, step: Floats | float) -> Floats:
         (low, high), reach, at = self.bounds, self.cooling.reach, self.latest.frequency
-        near = np.maximum(low, at / reach), np.clip(np.maximum(at, np.minimum(self.room.least, high)) * reach, low, high)
+        near = (
+            np.maximum(low, at / reach),
+            np.clip(np.maximum(at, np.minimum(self.room.least, high)) * reach, low, high),
+        )
         return self.room.project(x, np.asarray(step), *near, self.lumps)
 
 

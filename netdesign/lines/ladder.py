@@ -44,7 +44,9 @@ class _Model:
     def takes(self, old: Floats, new: Floats) -> Floats:
         """(limits, L)"""
         room = self.room
-        return np.vstack([room.in_fleet * (room.vehicles(new) - room.vehicles(old)), room.network.running_cost * (new - old)])
+        return np.vstack(
+            [room.in_fleet * (room.vehicles(new) - room.vehicles(old)), room.network.running_cost * (new - old)]
+        )
 
     def repaired(self, frequency: Floats, free: Flags) -> Floats | None:
         """Step down the `free` lines that lose least for what they release, until the plan fits."""
@@ -119,7 +121,7 @@ def climb(
         fresh = [plan for plan in proposals if plan is not None and plan.astype(np.float32).tobytes() not in seen]
         idle = 0 if fresh else idle + count
         if fresh:
-            frequency = max(fresh, key=lambda plan: guide.gain(present.frequency, plan)[guide.runs].sum())  # noqa: B023
+            frequency = max(fresh, key=lambda plan: guide.gain(present.frequency, plan)[guide.runs].sum())
             seen.add(frequency.astype(np.float32).tobytes())
             trial = Rated(frequency, utility_of(frequency), guide.waiting / np.where(guide.runs, frequency, 1.0) ** 2)
             stint.spend(pass_work)

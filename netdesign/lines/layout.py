@@ -83,7 +83,9 @@ class Layout:
         segments = pd.DataFrame(dict(zip(ENDS, ends, strict=True))).assign(travel_time=self.patterns.minutes[leaves])
         columns = [*ENDS, "travel_time"]
         steps = [segments.assign(directed=True), self.tables.frames["walk"][columns].assign(directed=False)]
-        links = self.links[[*columns, "directed", "link_id", "geometry"]].assign(length=link_km(self.links, self.settings))
+        links = self.links[[*columns, "directed", "link_id", "geometry"]].assign(
+            length=link_km(self.links, self.settings)
+        )
         steps = pd.concat([part for part in (links, *steps) if len(part)], ignore_index=True)
         return steps.reindex(columns=links.columns).astype({"geometry": object, "link_id": object})
 
@@ -94,7 +96,9 @@ class Layout:
             steps, nodes, crs = self._every_step(), self.tables.nodes, self.settings.crs
             if crs:
                 degrees, (start, end) = to_degrees(node_points(nodes), crs), link_ends(nodes, steps)
-                steps["length"] = np.where(steps["length"].isna(), haversine_km(degrees[start], degrees[end]), steps["length"])
+                steps["length"] = np.where(
+                    steps["length"].isna(), haversine_km(degrees[start], degrees[end]), steps["length"]
+                )
             if unit == "km" and steps["length"].isna().any():
                 raise InputError("settings: defaults.fare_per_km needs a crs, and every node's coordinates.")
             tables = replace(self.tables, frames={**self.tables.frames, "link": steps})
@@ -139,8 +143,12 @@ def _minutes(table: Table, calls: Table, owner: Ints, ways: pd.DataFrame) -> Flo
     if len(untimed := np.flatnonzero(leaves & ~timed)):
         minutes[untimed] = ways["travel_time"].reindex(pd.MultiIndex.from_arrays([ids[untimed], ids[untimed + 1]]))
         for pattern in np.unique(owner[np.isnan(minutes)]):
-            gaps = [f"{ids[call]} to {ids[call + 1]}" for call in np.flatnonzero(np.isnan(minutes) & (owner == pattern))]
-            problem = f"it is empty, and link.csv has no link from {some_of(gaps, 3)}. Give the times, or add the links."
+            gaps = [
+                f"{ids[call]} to {ids[call + 1]}" for call in np.flatnonzero(np.isnan(minutes) & (owner == pattern))
+            ]
+            problem = (
+                f"it is empty, and link.csv has no link from {some_of(gaps, 3)}. Give the times, or add the links."
+            )
             table.complain("times", np.arange(len(table)) == pattern, problem)
     instant = sum_by(owner, minutes, len(table)) == 0
     table.complain("times", instant, "the pattern takes no time. Give the minutes from each stop to the next.")
@@ -149,7 +157,11 @@ def _minutes(table: Table, calls: Table, owner: Ints, ways: pd.DataFrame) -> Flo
 
 def build_layout(tables: Tables, settings: LineSettings, done: Completion) -> Layout:
     """Faults are raised."""
-    links, table, line_ids = timed_links(tables, settings, settings.defaults, done), _as_table(tables, "pattern", done), tables.frames["line"]["line_id"]
+    links, table, line_ids = (
+        timed_links(tables, settings, settings.defaults, done),
+        _as_table(tables, "pattern", done),
+        tables.frames["line"]["line_id"],
+    )
     problem = f"{{}} is not a line. Correct it, or add it to {tables.sources['line']}."
     line = pd.Index(line_ids, dtype=object).get_indexer(table.references("line_id", line_ids, problem))
     problem = f"{{}} has no pattern. Give it a row of {tables.sources['pattern']}, or remove it."
@@ -164,7 +176,9 @@ def build_layout(tables: Tables, settings: LineSettings, done: Completion) -> La
     linked = pd.unique(_two_way(ways, centroids).sort_index().index.get_level_values(0).to_numpy(object))
     if settings.limits.new_lines:
         unlistable = tables.nodes["node_id"].isin([stop for stop in linked if SEPARATOR in stop]).to_numpy()
-        done.faults += tables.complaints("node", "node_id", unlistable, f"{{}} has a {SEPARATOR} and cannot be listed in a pattern. Rename it.")
+        done.faults += tables.complaints(
+            "node", "node_id", unlistable, f"{{}} has a {SEPARATOR} and cannot be listed in a pattern. Rename it."
+        )
     done.raise_faults()
     stop_ids = pd.unique(np.r_[linked, ids])
     patterns = Patterns(

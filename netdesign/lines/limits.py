@@ -89,7 +89,9 @@ class Room:
         if self.limits.headways:
             found = self._listed[np.searchsorted(self._listed, frequency * (1 - ROUNDING))]
         elif self.limits.whole_vehicles:
-            found = np.where(self._idles, np.maximum(lines.most, frequency), self.vehicles(frequency) / self.network.vehicles)
+            found = np.where(
+                self._idles, np.maximum(lines.most, frequency), self.vehicles(frequency) / self.network.vehicles
+            )
         return np.where(found * (1 - ROUNDING) > lines.most, np.inf, found)
 
     def above(self, frequency: Floats) -> Floats:

@@ -218,5 +218,3 @@ class Design:
     routes: tuple[Ints, ...]
     frequency: Floats
     new_ids: tuple[str, ...] = ()  # where the user's plan named them
-
-

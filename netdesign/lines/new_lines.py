@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse.csgraph import csgraph_from_dense, dijkstra
 
-from netdesign.arrays import Floats, Ints, indices, offsets
+from netdesign.arrays import Ints, indices, offsets
 from netdesign.kernels import line_moves
 from netdesign.kernels.lane_math import aligned_rows
 from netdesign.kernels.line_annealing import FREQUENCY, UTILITY, VEHICLES, YIELD, Plan, Screen, Terms, anneal
@@ -50,7 +50,14 @@ class Annealing:
 class RouteSearch:
     """What the chains share. They see the cases' mean demand, so they understate crowding a little."""
 
-    def __init__(self, network: Network, corridors: Corridors, limits: Limits, cases: Sequence[Demand], random: np.random.Generator) -> None:
+    def __init__(
+        self,
+        network: Network,
+        corridors: Corridors,
+        limits: Limits,
+        cases: Sequence[Demand],
+        random: np.random.Generator,
+    ) -> None:
         self.network, self.corridors, self.demand = network, corridors, Demand.mean(cases)
         self.trips = Blocks.of(self.demand, network, QUICK)
         linked = np.isfinite(corridors.minutes) & ~np.eye(len(corridors.minutes), dtype=bool)
@@ -140,13 +147,17 @@ class RouteSearch:
         routes = [row[: row[-1]].astype(np.int64) for row in plan.routes[runs[len(self.network.lines) :]]]
         return Design(tuple(routes), plan.values[FREQUENCY, runs])
 
-    def chain(self, start: Design, lumps: float, annealing: Annealing, random: np.random.Generator, stint: Stint) -> Design:
+    def chain(
+        self, start: Design, lumps: float, annealing: Annealing, random: np.random.Generator, stint: Stint
+    ) -> Design:
         """The best design seen from `start`, which must be within the limits. Its frequencies are rough."""
         padded, rates, stops, trips = self.room.network, self.network.rates, len(self.corridors.minutes), self.trips
         terms = self._terms(lumps, rates.value_of_time + trips.mean_worth * rates.time_sensitivity * STILL_TO_WIN)
         calls = len(padded.patterns.stop) if rates.crowding_cost and terms.places.any() else 0
         labels = [aligned_rows(len(trips) * stops * LABELS, QUICK) for _ in range(2)]
-        tally = Tally(np.zeros(3), np.zeros(len(terms.line)), np.zeros(calls), np.zeros(calls), labels[0][:0], labels[0])
+        tally = Tally(
+            np.zeros(3), np.zeros(len(terms.line)), np.zeros(calls), np.zeros(calls), labels[0][:0], labels[0]
+        )
         screen = Screen(
             indices(np.repeat(list(annealing.moves), list(annealing.moves.values()))),
             annealing.variants_per_line * len(padded.lines),
@@ -161,7 +172,9 @@ class RouteSearch:
         while going:
             work = self._work(int(plans[0].routes[:, -1].sum()))
             passes = min(stint.next_batch(work)[0], math.ceil(stint.span / stint.effort.span_of(work) / BATCHES))
-            worth = (values[FREQUENCY] * values[VEHICLES] * values[YIELD]).sum() / max(np.count_nonzero(values[FREQUENCY]), 1)
+            worth = (values[FREQUENCY] * values[VEHICLES] * values[YIELD]).sum() / max(
+                np.count_nonzero(values[FREQUENCY]), 1
+            )
             temperature = worth * first * (last / first) ** stint.fraction
             made = anneal(*fixed, plans, passes, temperature, int(random.integers(2**31)))
             going = stint.spend(max(made, passes / 2) * work)

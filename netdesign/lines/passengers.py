@@ -138,7 +138,9 @@ class Passengers:
         felt = np.zeros(len(blocks.trips.volume) if pairs else 0, self._precision)
 
         def assign_piece(first: int) -> Tally:
-            tally = Tally(*(np.zeros(size) for size in (3, len(patterns.line), *[len(patterns.stop)] * 2)), felt, felt[:0])  # type: ignore[call-arg]
+            tally = Tally(
+                *(np.zeros(size) for size in (3, len(patterns.line), *[len(patterns.stop)] * 2)), felt, felt[:0]
+            )  # type: ignore[call-arg]
             work = self._workspaces.get()
             strategies.assign(service, blocks.trips, work, tally, first, min(first + self._piece, len(blocks)), bonus)
             self._workspaces.put(work)
@@ -165,9 +167,12 @@ def operating_utility(passengers: Passengers, frequency: Floats, responses: Sequ
     """The utility before fixed costs."""
     network, rates = passengers.network, passengers.network.rates
     income = sum(
-        case.weight * (one.fares + rates.value_of_time * one.surplus - rates.crowding_cost * network.minutes_above_capacity(frequency, one.load))
+        case.weight
+        * (
+            one.fares
+            + rates.value_of_time * one.surplus
+            - rates.crowding_cost * network.minutes_above_capacity(frequency, one.load)
+        )
         for case, one in zip(passengers.cases, responses, strict=True)
     )
     return float(income - network.running_cost @ frequency)
-
-

@@ -37,9 +37,13 @@ def _new_routes(problem: Problem, table: Table) -> dict[str, Ints]:
     if not len(table):
         return {}
     (calls, owner), minutes = items_of(table, "stops"), problem.corridors.minutes
-    stop = problem.layout.position(calls.references("stops", problem.layout.stop_ids[: len(minutes)], "{} is not a stop on link.csv."))
+    stop = problem.layout.position(
+        calls.references("stops", problem.layout.stop_ids[: len(minutes)], "{} is not a stop on link.csv.")
+    )
     routes = {}
-    for line, rows in ({} if table.faults else pd.Series(table.text("line_id")).groupby(table.text("line_id")).indices).items():
+    for line, rows in (
+        {} if table.faults else pd.Series(table.text("line_id")).groupby(table.text("line_id")).indices
+    ).items():
         out, back = stop[owner == rows[0]], stop[owner == rows[-1]]
         sound = len(rows) == 2 and np.array_equal(out, back[::-1]) and len(set(out)) == len(out) > 1
         if not (sound and 0 < minutes[out[:-1], out[1:]].sum() < np.inf):
@@ -62,6 +66,8 @@ def read_plan(problem: Problem, given: Mapping[str, Table]) -> tuple[Design, lis
         raise InputError(*table.faults)
     new = [line for line in stated if line in routes and stated[line] > 0]
     frequency = [stated.get(line, today) for line, today in zip(problem.line_ids, problem.today.frequency, strict=True)]
-    design = Design(tuple(routes[line] for line in new), np.array(frequency + [stated[line] for line in new], float), tuple(new))
+    design = Design(
+        tuple(routes[line] for line in new), np.array(frequency + [stated[line] for line in new], float), tuple(new)
+    )
     unlisted = [line for line in problem.line_ids if line not in stated]
     return design, [f"These lines are not in the plan, and run as they do today: {some_of(unlisted)}."] * bool(unlisted)

@@ -59,7 +59,9 @@ class Problem:
         return Corridors(self.layout.link_minutes(), limits.new_lines, limits.max_line_minutes or np.inf, self.new_line)
 
     def room(self, design: Design) -> Room:
-        return Room(self.corridors.extended(self.network, design.routes) if design.routes else self.network, self.limits)
+        return Room(
+            self.corridors.extended(self.network, design.routes) if design.routes else self.network, self.limits
+        )
 
     def taken(self, frequency: Floats) -> Flags:
         """The optional lines of line.csv that run."""
@@ -136,7 +138,12 @@ def _demands(cases: Cases, settings: LineSettings, zone_ids: pd.Index) -> list[D
     choice, pairs = settings.choice, cases.pairs
     fare = pairs["fare"].to_numpy()
     appeal = choice.time_sensitivity * pairs["alt_time"].to_numpy() + choice.constant - choice.fare_sensitivity * fare
-    columns = (*(zone_ids.get_indexer(pairs[end]) for end in ENDS), pairs["volume"].to_numpy(), appeal, fare + cases.rider_value)
+    columns = (
+        *(zone_ids.get_indexer(pairs[end]) for end in ENDS),
+        pairs["volume"].to_numpy(),
+        appeal,
+        fare + cases.rider_value,
+    )
     return [
         Demand(float(weight), *(column[cases.of_pair == case] for column in columns))
         for case, weight in enumerate(cases.weights)

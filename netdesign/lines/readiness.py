@@ -21,7 +21,10 @@ GRACE_WORK = 1.0  # a run that is quicker than this is never refused
 
 
 def _require_time(problem: Problem, options: Options) -> None:
-    network, blocks = problem.network, sum(math.ceil(len(np.unique(case.destination)) / LANES) for case in problem.demands)
+    network, blocks = (
+        problem.network,
+        sum(math.ceil(len(np.unique(case.destination)) / LANES) for case in problem.demands),
+    )
     needed = FEWEST_PASSES * ROW_WORK * blocks * (len(network.patterns.stop) + len(network.walks.stop))
     if options.time_limit is not None and needed > max(options.time_limit, GRACE_WORK):
         raise InputError(

@@ -63,13 +63,17 @@ class Results:
     def travel(self) -> Travel:
         felt = np.concatenate([response.felt for response in self.scored.responses])
         appeal = np.concatenate([demand.appeal for demand in self.problem.demands])
-        riders = self.problem.cases.pairs["volume"].to_numpy() * expit(appeal - self.network.rates.time_sensitivity * felt)
+        riders = self.problem.cases.pairs["volume"].to_numpy() * expit(
+            appeal - self.network.rates.time_sensitivity * felt
+        )
         return Travel(riders, np.where(np.isfinite(felt), felt, np.nan))
 
     @cached_property
     def line_costs(self) -> Floats:
         lumps = self.problem.investments.costs(self.problem.taken(self.frequency))
-        return np.asarray(self.frequency * self.network.running_cost + np.pad(lumps, (0, len(self.scored.design.routes))))
+        return np.asarray(
+            self.frequency * self.network.running_cost + np.pad(lumps, (0, len(self.scored.design.routes)))
+        )
 
     @cached_property
     def _above_capacity(self) -> Floats:
@@ -88,7 +92,8 @@ class Results:
             riders=float(riders.sum()),
             revenue=float(riders @ cases.pairs["fare"].to_numpy()),
             rider_benefit=float(riders @ cases.rider_value),
-            time_benefit=rates.value_of_time * float(weights @ [response.surplus for response in self.scored.responses]),
+            time_benefit=rates.value_of_time
+            * float(weights @ [response.surplus for response in self.scored.responses]),
             crowding_cost=rates.crowding_cost * float(weights @ self._above_capacity),
         )
 
@@ -99,7 +104,9 @@ class Results:
         felt, boardings = float(riders @ np.nan_to_num(self.travel.minutes)), float((weights @ self.boarders).sum())
         riding = float(weights @ self.loads @ network.patterns.minutes)
         # Waits fall in proportion as all frequencies rise, so the frequencies times their gains add up to the waits.
-        waiting = float(weights @ [response.gain @ network.departures(self.frequency) for response in self.scored.responses])
+        waiting = float(
+            weights @ [response.gain @ network.departures(self.frequency) for response in self.scored.responses]
+        )
         walking = felt - riding - waiting - rates.boarding_penalty * boardings
         minutes = {
             "walking_minutes": walking / rates.walk_weight if walking > NOISE * felt else 0.0,
@@ -158,7 +165,9 @@ class Results:
         return self.given_lines[["line_id", "name"]].assign(**columns)
 
     def stops_of(self, pattern: int) -> Texts:
-        return np.asarray(self.problem.layout.stop_ids[self.network.patterns.stop[self.network.patterns.calls_of(pattern)]])
+        return np.asarray(
+            self.problem.layout.stop_ids[self.network.patterns.stop[self.network.patterns.calls_of(pattern)]]
+        )
 
     @cached_property
     def pattern_numbers(self) -> Ints:
@@ -211,7 +220,9 @@ class Results:
             "to_node_id": stop_ids[patterns.stop[calls + 1]],
             "travel_time": patterns.minutes[calls],
             "frequency": departures,
-            "capacity": departures * np.where(departures > 0, network.lines.vehicle_capacity[line], 0) * network.rates.period_hours,
+            "capacity": departures
+            * np.where(departures > 0, network.lines.vehicle_capacity[line], 0)
+            * network.rates.period_hours,
             "boardings": self.boarders[case, calls],
             "alightings": np.maximum(loads[case, calls] + self.boarders[case, calls + 1] - loads[case, calls + 1], 0.0),
             "flow": loads[case, calls],
@@ -225,7 +236,9 @@ class Results:
         load, boarders, leaves = weights @ self.loads, weights @ self.boarders, patterns.leaves
         alighters = np.maximum(load[leaves] + boarders[leaves + 1] - load[leaves + 1], 0.0)
         columns = {
-            "departures": sum_by(patterns.stop[leaves], self.network.departures(self.frequency)[patterns.of_call[leaves]], len(stop_ids)),
+            "departures": sum_by(
+                patterns.stop[leaves], self.network.departures(self.frequency)[patterns.of_call[leaves]], len(stop_ids)
+            ),
             "boardings": sum_by(patterns.stop, boarders, len(stop_ids)),
             "alightings": sum_by(patterns.stop[leaves + 1], alighters, len(stop_ids)),
         }

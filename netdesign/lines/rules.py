@@ -46,19 +46,25 @@ def broken_limits(problem: Problem, design: Design) -> list[str]:
         "min_frequency: these lines run too seldom": runs & (frequency < lines.least * (1 - ROUNDING)),
         "max_frequency: these lines run too often": frequency > lines.most * (1 + ROUNDING),
         "headways: these lines have a headway that is not listed": runs & ~listed & bool(limits.headways),
-        "max_line_minutes: these new lines are too long": is_new & runs & (one_way * (1 - ROUNDING) > (limits.max_line_minutes or np.inf)),
+        "max_line_minutes: these new lines are too long": is_new
+        & runs
+        & (one_way * (1 - ROUNDING) > (limits.max_line_minutes or np.inf)),
     }
     found = [f"{text}: {some_of(list(ids[where]))}" for text, where in wrong.items() if where.any()]
     if (new := int((is_new & runs).sum())) > limits.new_lines:
         found.append(f"new_lines: the plan has {counted(new, 'new line')}, and {limits.new_lines} are allowed")
-    return _over(problem, room, frequency, "the plan needs") + found + problem.investments.broken(problem.taken(frequency))
+    return (
+        _over(problem, room, frequency, "the plan needs") + found + problem.investments.broken(problem.taken(frequency))
+    )
 
 
 def _ranges(problem: Problem, room: Room) -> list[str]:
     lines, limits, tables = problem.network.lines, problem.settings.limits, problem.tables
     crossed = (lines.least > lines.most) & ~(lines.optional & (lines.most == 0))
-    faults = tables.complaints("line", "line_id", crossed, "{} has a min_frequency above its max_frequency. Change one.")
-    unlisted = f"{{}} must run, but no headway of limits.headways lies between its min_frequency and max_frequency."
+    faults = tables.complaints(
+        "line", "line_id", crossed, "{} has a min_frequency above its max_frequency. Change one."
+    )
+    unlisted = "{} must run, but no headway of limits.headways lies between its min_frequency and max_frequency."
     faults += tables.complaints("line", "line_id", np.isinf(room.least) & ~lines.optional & ~crossed, unlisted)
     endless = "has no max_frequency, no vehicle_cost and no limits.fleet, so it would run ever more often. Set one."
     faults += tables.complaints("line", "line_id", _unbounded(room), f"{{}} {endless}")
@@ -68,9 +74,13 @@ def _ranges(problem: Problem, room: Room) -> list[str]:
         if _unbounded(new)[-1]:
             faults.append(f"settings: a new line {endless}")
         if np.isinf(new.least[-1]):
-            faults.append("settings: no frequency of a new line suits defaults.min_frequency, defaults.max_frequency and limits.headways.")
+            faults.append(
+                "settings: no frequency of a new line suits defaults.min_frequency, defaults.max_frequency and limits.headways."
+            )
         if (minutes := new.network.patterns.running_minutes[-2:].max()) > problem.corridors.most_minutes:
-            faults.append(f"settings: limits.max_line_minutes is below the shortest link's {number(minutes)} minutes, so there can be no new_lines.")
+            faults.append(
+                f"settings: limits.max_line_minutes is below the shortest link's {number(minutes)} minutes, so there can be no new_lines."
+            )
     return faults
 
 
@@ -83,7 +93,9 @@ def least_service(problem: Problem) -> Floats:
     """The lines that must run, with the smallest line of each required project, as seldom as they may."""
     room, investments = problem.room(problem.today), problem.investments
     runs = ~problem.network.lines.optional
-    size = investments.item_cost + room.least * (room.network.running_cost + ROUNDING * room.network.vehicles + ROUNDING)
+    size = investments.item_cost + room.least * (
+        room.network.running_cost + ROUNDING * room.network.vehicles + ROUNDING
+    )
     for project in np.flatnonzero(investments.required):
         members = np.flatnonzero(investments.project == project)
         runs[members[np.argmin(size[members])]] = True
@@ -96,7 +108,9 @@ def contradictions(problem: Problem) -> list[str]:
         return faults
     least = least_service(problem)
     if (impossible := np.isinf(least)).any():
-        return problem.tables.complaints("line", "line_id", impossible, "{} is in a required project, but no frequency is allowed for it.")
+        return problem.tables.complaints(
+            "line", "line_id", impossible, "{} is in a required project, but no frequency is allowed for it."
+        )
     limits = problem.settings.limits
     causes = ["min_frequency"] + ["headways"] * bool(limits.headways) + ["whole_vehicles"] * limits.whole_vehicles
     needs = f"as seldom as {' and '.join(causes)} allow, the lines that must run"

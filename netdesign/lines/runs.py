@@ -46,7 +46,10 @@ def _best_listed(sizer: Sizer, plans: Floats, stint: Stint) -> tuple[float, Floa
     for frequency in plans:
         if not stint.spend(sizer.pass_work):
             return *best, False
-        if not (sizer.room.exceeded(frequency, problem.lumps(frequency)).any() or problem.investments.broken(problem.taken(frequency))):
+        if not (
+            sizer.room.exceeded(frequency, problem.lumps(frequency)).any()
+            or problem.investments.broken(problem.taken(frequency))
+        ):
             best = max(best, (sizer.utility(passengers, frequency), frequency), key=lambda found: found[0])
     return *best, True
 
@@ -60,7 +63,9 @@ def _by_listing(scorer: Scorer, effort: Effort) -> tuple[list[Design], bool]:
     if problem.settings.limits.new_lines or (plans := every_plan(sizer.room, most)) is None:
         return [], False
     effort.stage = "scoring every plan"
-    found = effort.run([partial(_best_listed, sizer, plans[core :: effort.cores]) for core in range(effort.cores)], span)
+    found = effort.run(
+        [partial(_best_listed, sizer, plans[core :: effort.cores]) for core in range(effort.cores)], span
+    )
     utility, frequency, _ = max(found, key=lambda best: best[0])
     return [Design((), frequency)] * (utility > -np.inf), utility > -np.inf and all(whole for *_, whole in found)
 
@@ -69,13 +74,25 @@ def _reserve(problem: Problem, pass_seconds: float) -> float:
     """The seconds that follow the search."""
     fixed, per_call, per_pair = DESCRIBING_SECONDS
     ranking = len(problem.investments.project_ids) * 2 * Judging().steps * (pass_seconds + 1e-3)
-    return CLOSING_PASSES * pass_seconds + ranking + fixed + per_call * len(problem.network.patterns.stop) + per_pair * len(problem.cases.pairs)
+    return (
+        CLOSING_PASSES * pass_seconds
+        + ranking
+        + fixed
+        + per_call * len(problem.network.patterns.stop)
+        + per_pair * len(problem.cases.pairs)
+    )
 
 
-def search(problem: Problem, effort: Effort, options: Options, start: Design | None, strategy: Strategy | None = None) -> Found[Scored]:
+def search(
+    problem: Problem, effort: Effort, options: Options, start: Design | None, strategy: Strategy | None = None
+) -> Found[Scored]:
     strategy = strategy or Strategy()
     if options.gamma:
-        strategy = replace(strategy, first=replace(strategy.first, gamma=options.gamma), last=replace(strategy.last, gamma=options.gamma))
+        strategy = replace(
+            strategy,
+            first=replace(strategy.first, gamma=options.gamma),
+            last=replace(strategy.last, gamma=options.gamma),
+        )
     scorer = Scorer(problem, options.threads)
     begun, today = effort.elapsed, scorer.today
     reserve = min(_reserve(problem, effort.elapsed - begun), (options.time_limit or np.inf) / 2)

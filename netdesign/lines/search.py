@@ -83,7 +83,9 @@ class Search:
     def _within_limits(self, design: Design) -> _Candidate:
         """As much of the design as fits. The optional lines that run least go first."""
         problem, count = self.problem, len(self.problem.lines)
-        allowed = [i for i, route in enumerate(design.routes) if problem.corridors.allows(route) and len(route) <= MOST_CALLS]
+        allowed = [
+            i for i, route in enumerate(design.routes) if problem.corridors.allows(route) and len(route) <= MOST_CALLS
+        ]
         kept = sorted(allowed, key=lambda i: -design.frequency[count + i])[: problem.settings.limits.new_lines]
         aim, needed = design.frequency[:count], least_service(problem) > 0
         while True:
@@ -118,7 +120,12 @@ class Search:
 
     def run(self) -> None:
         work = self.stages()
-        methods = {"optional lines": self._choose, "new lines": self._anneal, "frequencies": self._size, "steps": self._climb}
+        methods = {
+            "optional lines": self._choose,
+            "new lines": self._anneal,
+            "frequencies": self._size,
+            "steps": self._climb,
+        }
         for stage in list(work):
             span = self.effort.remaining * work[stage] / sum(work.values())
             del work[stage]
@@ -170,7 +177,11 @@ class Search:
         exploring = span * (1 - strategy.polish_share)
         waves = max(round(exploring / effort.span_of(strategy.descent_steps * sizer.step_work)), 1)
         for wave, share in enumerate(effort.waves(exploring, waves)):
-            self._wave([self._shaken(strategy.shake * bool(wave or core)) for core in range(effort.cores)], strategy.first, share)
+            self._wave(
+                [self._shaken(strategy.shake * bool(wave or core)) for core in range(effort.cores)],
+                strategy.first,
+                share,
+            )
         before = self._lead.rated
         if effort.remaining:
             self._wave([self._shaken(0.01 * core) for core in range(effort.cores)], strategy.last, span - exploring)

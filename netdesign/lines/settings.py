@@ -114,7 +114,9 @@ def _list_of_numbers(table: Table, column: str) -> Texts:
 def _check_line(table: Table, typed: Typed) -> None:
     least, most = typed["min_frequency"], typed["max_frequency"]
     table.complain("max_frequency", (most < least) & (most >= 0), "{} is below min_frequency. Change one of them.")
-    table.complain("vehicle_capacity", typed["vehicle_capacity"] == 0, "a vehicle needs places. Write inf for no limit.")
+    table.complain(
+        "vehicle_capacity", typed["vehicle_capacity"] == 0, "a vehicle needs places. Write inf for no limit."
+    )
 
 
 def _check_pattern(table: Table, typed: Typed) -> None:

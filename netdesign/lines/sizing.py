@@ -67,7 +67,11 @@ class Sizer:
         frequency = self.allowed(rated.frequency, rated.benefit)
         stint.spend(self.step_work)
         benefit = rated.benefit * (rated.frequency / np.where(frequency > 0, frequency, 1.0)) ** 2
-        return Rated(frequency, self.utility(self.passengers(), frequency), np.where(frequency > 0, benefit, rated.benefit))
+        return Rated(
+            frequency, self.utility(self.passengers(), frequency), np.where(frequency > 0, benefit, rated.benefit)
+        )
 
     def utility(self, passengers: Passengers, frequency: Floats) -> float:
-        return operating_utility(passengers, frequency, passengers.respond_all(frequency)) - self.problem.lumps(frequency)
+        return operating_utility(passengers, frequency, passengers.respond_all(frequency)) - self.problem.lumps(
+            frequency
+        )

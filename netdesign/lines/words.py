@@ -1,6 +1,7 @@
 """What a result of lines says, and what it calls things."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,21 @@ from netdesign.lines.results import Results
 from netdesign.lines.rules import fleet_phrase
 from netdesign.model.accounts import Accounts, gain_sentence
 from netdesign.model.figures import MONEY, SPENT, TRIPS, budgets_that_bind, cost_phrase, money_figures, riders_sentence
-from netdesign.model.outcome import Figure, Heading, View
-from netdesign.model.words import counted, money, number
+from netdesign.model.outcome import LINE_COLOUR, Figure, Heading, View
+from netdesign.model.words import counted, money, number, percent
 from netdesign.model.zones import ZONE_HEADINGS
 
+MANY_STRANDED = 0.05  # of the riders
 NOTICEABLE = 0.02  # of a frequency
 HOURLY, PER_PERIOD, MINUTES = "departures an hour", "per {period}", "minutes per {period}"
 VIEWS = (
-    View("change", "What changes", width="frequency_change", colour="frequency_change"),
-    View("today", "Today", width="flow_today", colour="load_factor_today"),
-    View("plan", "The plan", width="flow", colour="load_factor"),
+    View("change", "What changes", width="frequency_change"),
+    View("today", "Today", width="flow_today", colour=LINE_COLOUR),
+    View("plan", "The plan", width="flow", colour=LINE_COLOUR),
 )
 _COMPARED = {
     "headway": Heading("Headway", "minutes"),
-    "frequency": Heading("Frequency", HOURLY),
+    "frequency": Heading("Frequency", HOURLY, minor=True),
     "vehicles": Heading("Vehicles"),
     "boardings": Heading("Boardings", PER_PERIOD),
     "flow": Heading("Riders", TRIPS),
@@ -35,15 +37,19 @@ HEADINGS = ZONE_HEADINGS | {
     "minutes_today": Heading("Mean trip today", "felt minutes"),
     "minutes": Heading("Mean trip", "felt minutes"),
     **{
-        name + suffix: Heading(heading.label + suffix.replace("_", " "), heading.unit)
+        name + suffix: replace(heading, label=heading.label + suffix.replace("_", " "))
         for name, heading in _COMPARED.items()
         for suffix in ("_today", "")
     },
+    "lines.cost_today": Heading("Cost today", MONEY, minor=True),
+    "lines.cost": Heading("Cost", MONEY, minor=True),
     "frequency_change": Heading("Change in frequency", HOURLY),
+    "capacity": Heading("Capacity", "places per {period}", minor=True),
     "capital_cost": Heading("Capital cost", "{money}, once"),
     "gain": Heading("What it adds", MONEY),
     "benefit_cost_ratio": Heading("Benefit-cost ratio"),
 }
+KEY_FIGURES = "riders", "vehicles", "mean_felt_minutes", "gain_over_nothing"
 MODEL = (
     "At a stop, passengers take the first vehicle of the lines that are worth taking. Felt minutes weigh walking and "
     "waiting above riding, and add a penalty for each boarding.",
@@ -83,7 +89,10 @@ def headline(plan: Results, today: Results) -> list[str]:
     riders, vehicles = riders_sentence(settings, accounts, before), plan.service["vehicles"]
     takes = f"{number(round(vehicles, 1))} vehicles, for {cost_phrase(settings, accounts)}"
     if np.array_equal(plan.frequency, today.frequency):
-        return [f"Today's service: {counted(plan.service['lines'], 'line')} and {takes}." if vehicles else "No line runs.", riders]
+        return [
+            f"Today's service: {counted(plan.service['lines'], 'line')} and {takes}." if vehicles else "No line runs.",
+            riders,
+        ]
     *others, last = _changes(plan) or ["change the frequencies a little"]
     what = f"{', '.join(others)} and {last}" if others else last
     against = f" Today has {number(round(today.service['vehicles'], 1))}." if today.service["vehicles"] else ""
@@ -95,16 +104,23 @@ def held_back_by(plan: Results) -> list[str]:
     limits, runs = problem.settings.limits, frequency > 0
     raised = room.above(frequency) if room.limits.discrete else frequency
     further = np.where(runs, room.vehicles(raised) - room.vehicles(frequency), np.inf)
-    for name, most, used, members in zip(problem.fleet_names, room.limits.fleets, room.used(frequency), room.in_fleet, strict=False):
+    for name, most, used, members in zip(
+        problem.fleet_names, room.limits.fleets, room.used(frequency), room.in_fleet, strict=False
+    ):
         step = further[members & np.isfinite(further)]
         if used >= SPENT * most or (len(step) and used + step.min() > most):
             state = "is all in service" if used >= SPENT * most else "leaves too few for another step"
             found.append(f"The {fleet_phrase(name)}, {number(most)} vehicles, {state}.")
-    steps = ((raised - frequency) * room.network.running_cost)[runs & np.isfinite(raised) & (room.network.running_cost > 0)]
+    steps = ((raised - frequency) * room.network.running_cost)[
+        runs & np.isfinite(raised) & (room.network.running_cost > 0)
+    ]
     found += budgets_that_bind(problem.settings, plan.accounts(), float(steps.min()) if len(steps) else 0.0)
     if limits.new_lines and len(plan.scored.design.routes) == limits.new_lines:
         found.append(f"The plan has all of the {counted(limits.new_lines, 'new line')} allowed.")
-    for word, at_bound in (("seldom", frequency <= room.least * (1 + ROUNDING)), ("often", frequency >= room.most * (1 - ROUNDING))):
+    for word, at_bound in (
+        ("seldom", frequency <= room.least * (1 + ROUNDING)),
+        ("often", frequency >= room.most * (1 - ROUNDING)),
+    ):
         if count := int((runs & at_bound).sum()):
             found.append(f"{counted(count, 'line')} {'runs' if count == 1 else 'run'} as {word} as is allowed.")
     return found
@@ -114,10 +130,19 @@ def proof(plan: Results, bound: float | None, searched: bool) -> list[str]:
     found = ["Every passenger's best strategy was found, so in this model the utility is exact."]
     if bound is not None:
         gap = money(plan.problem.settings, bound - plan.scored.utility)
-        found.append(f"Every plan within the limits was scored: none is better{f' by more than {gap}' * (bound > plan.scored.utility)}.")
+        found.append(
+            f"Every plan within the limits was scored: none is better{f' by more than {gap}' * (bound > plan.scored.utility)}."
+        )
     elif searched:
         found.append("That does not prove that no better plan exists.")
     return found
+
+
+def stranded(riders: float, without_route_home: float) -> list[str]:
+    if without_route_home <= MANY_STRANDED * riders:
+        return []
+    share = percent(without_route_home / riders)
+    return [f"No line takes {share} of the riders home again. A case with reverse = true plans for those trips too."]
 
 
 def figures(plan: Accounts, today: Accounts, service: Mapping[str, Any], before: Mapping[str, Any]) -> list[Figure]:
