@@ -7,7 +7,7 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from netdesign.arrays import Flags, Ints
+from netdesign.arrays import Flags, Ints, sum_by
 from netdesign.errors import InputError, some_of
 from netdesign.importers.gtfs.feed import Feed
 from netdesign.io.gtfs import WEEKDAYS
@@ -18,7 +18,7 @@ USUAL_SHARE = 0.8
 
 def weekday(days: Ints | int) -> Ints:
     """Monday is 0."""
-    return (np.asarray(days) - 1) % 7
+    return np.asarray((days - 1) % 7)
 
 
 def day_name(day: int) -> str:
@@ -28,55 +28,50 @@ def day_name(day: int) -> str:
 @dataclass(frozen=True)
 class Calendar:
     services: pd.Index
-    weekly: pd.DataFrame  # service, first, last, and a column for each weekday's number
-    exceptions: pd.DataFrame  # service, day, runs
+    on_weekday: Flags  # (services, 7)
+    first: Ints  # each service's first and last day; 0 if it has only exceptions
+    last: Ints
+    changed_service: Ints  # the exceptions
+    changed_day: Ints
+    is_added: Flags
+
+    def _usually_runs(self, service: Ints, day: Ints | int) -> Flags:
+        in_season = (self.first[service] <= day) & (day <= self.last[service])
+        return np.asarray(in_season & self.on_weekday[service, weekday(day)])
 
     def running(self, day: int) -> Flags:
         """For each service, whether it runs."""
-        weekly, runs = self.weekly, np.zeros(len(self.services), dtype=bool)
-        runs[weekly["service"][weekly[int(weekday(day))] & (weekly["first"] <= day) & (day <= weekly["last"])]] = True
-        today = self.exceptions[self.exceptions["day"] == day]
-        runs[today["service"]] = today["runs"]
+        runs, today = self._usually_runs(np.arange(len(self.services)), day), self.changed_day == day
+        runs[self.changed_service[today]] = self.is_added[today]
         return runs
 
     def trips_by_day(self, service_of_trip: Ints) -> pd.Series:
         """The number of trips on each day that has some."""
         trips = np.bincount(service_of_trip, minlength=len(self.services))
-        weekly, exceptions = self.weekly, self.exceptions
-        named = np.concatenate([weekly["first"], weekly["last"], exceptions["day"]])
+        weekly = np.flatnonzero((self.first > 0) & (self.first <= self.last))
+        named = np.concatenate([self.first[weekly], self.last[weekly], self.changed_day])
         if not len(named):
             return pd.Series([], dtype=int)
         days = np.arange(named.min(), named.max() + 2)
-        counts = np.zeros(len(days))
+        change = self.is_added.astype(int) - self._usually_runs(self.changed_service, self.changed_day)
+        counts = sum_by(self.changed_day - days[0], change * trips[self.changed_service], len(days))
         for number in range(7):
-            weight = trips[weekly["service"]] * weekly[number].to_numpy()
-            starts = np.bincount(weekly["first"] - days[0], weight, len(days))
-            ends = np.bincount(weekly["last"] + 1 - days[0], weight, len(days))
+            weight = trips[weekly] * self.on_weekday[weekly, number]
+            starts, ends = (sum_by(day[weekly] - days[0], weight, len(days)) for day in (self.first, self.last + 1))
             counts += np.cumsum(starts - ends) * (weekday(days) == number)
-        rule = weekly.astype(int).set_index("service").reindex(exceptions["service"], fill_value=0)
-        day = exceptions["day"].to_numpy()
-        usually = rule[list(range(7))].to_numpy(bool)[np.arange(len(day)), weekday(day)]
-        usually &= (rule["first"].to_numpy() <= day) & (day <= rule["last"].to_numpy())
-        change = trips[exceptions["service"]] * (exceptions["runs"].to_numpy(int) - usually)
-        counts += np.bincount(day - days[0], change, len(days))
-        return pd.Series(counts, days)[counts > 0]
+        return pd.Series(counts[counts > 0], days[counts > 0])
 
 
 def read_calendar(feed: Feed) -> Calendar:
     weeks, dates = feed.table("calendar"), feed.table("calendar_dates")
-    services = pd.Index([*weeks.text("service_id"), *dates.text("service_id")], dtype=object).unique()
-    weekly = pd.DataFrame(
-        {"service": weeks.find("service_id", services), "first": weeks.days("start_date")}
-        | {"last": weeks.days("end_date")}
-        | {number: weeks.choice(name, range(2)) == 1 for number, name in enumerate(WEEKDAYS)}
-    )
-    exceptions = pd.DataFrame(
-        {"service": dates.find("service_id", services), "day": dates.days("date")}
-        | {"runs": dates.choice("exception_type", range(1, 3)) == 1}
-    )
-    for rows, frame, key in ((weeks, weekly, ["service"]), (dates, exceptions, ["service", "day"])):
-        rows.refuse("service_id", frame.duplicated(key).to_numpy(), "an earlier row gives {} other days. Keep one.")
-    return Calendar(services, weekly[weekly["first"] <= weekly["last"]], exceptions)
+    services = pd.Index([*weeks.ids("service_id"), *dates.text("service_id")], dtype=object).unique()
+    others = (0, len(services) - len(weeks))
+    on_weekday = np.column_stack([np.pad(weeks.choice(name, range(2)) == 1, others) for name in WEEKDAYS])
+    first, last = (np.pad(weeks.days(column), others) for column in ("start_date", "end_date"))
+    service, day = dates.find("service_id", services), dates.days("date")
+    twice = pd.MultiIndex.from_arrays([service, day]).duplicated()
+    dates.refuse("date", twice, "an earlier row says otherwise of this service on {}. Keep one of them.")
+    return Calendar(services, on_weekday, first, last, service, day, dates.choice("exception_type", range(1, 3)) == 1)
 
 
 def days_in_words(days: Ints) -> str:

@@ -53,7 +53,8 @@ class Rows:
 
     def _each(self, column: str, parse: Callable[[str], Any], dtype: type) -> NDArray[Any]:
         distinct, codes = self._cells(column)
-        values, used = np.empty(len(distinct), dtype), np.flatnonzero(np.bincount(codes))
+        values: NDArray[Any] = np.empty(len(distinct), dtype)
+        used = np.flatnonzero(np.bincount(codes))
         values[used] = [parse(distinct[code]) for code in used.tolist()]
         return values[codes]
 
@@ -62,7 +63,7 @@ class Rows:
 
     def blank(self, columns: Iterable[str]) -> Flags:
         """The rows that have nothing in any of these columns."""
-        return ~np.any([self._each(column, bool, bool) for column in columns], axis=0)
+        return np.asarray(~np.any([self._each(column, bool, bool) for column in columns], axis=0))
 
     def faults(self, column: str, where: Flags, problem: str) -> list[str]:
         """A message for each of the first marked rows. `{}` in `problem` stands for the cell."""
@@ -108,7 +109,7 @@ class Rows:
         points = np.column_stack([self.numbers(longitude), self.numbers(latitude)])
         self.refuse(longitude, np.abs(points[:, 0]) > 180, "{} is not a longitude.")
         self.refuse(latitude, np.abs(points[:, 1]) > 90, "{} is not a latitude. Are the two swapped?")
-        self.refuse(latitude, ~points.any(axis=1), "0, 0 is in the ocean. Give the real place.")
+        self.refuse(latitude, (points[:, 0] == 0) & (points[:, 1] == 0), "0, 0 is in the ocean. Give the real place.")
         return points
 
     def ids(self, column: str) -> pd.Index:
