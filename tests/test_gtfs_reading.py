@@ -192,7 +192,8 @@ def test_two_feeds_with_the_same_ids_are_kept_apart(tmp_path):
         ({"stops": PLAIN["stops"].replace("Stop", "Peña").encode("cp1252")}, r"--feed-encoding"),
         ({"calendar": None}, r"lacks calendar.txt or calendar_dates.txt"),
         ({"calendar": PLAIN["calendar"].replace("20240131", "31/01/2024")}, r"row 2, column end_date"),
-        ({"trips": ""}, r"No date has service"),
+        ({"stop_times": CALLS}, r"stop_times.txt: it has no rows"),
+        ({"calendar": WEEK + "week,0,0,0,0,0,0,0,20240101,20240131"}, r"No date has service"),
     ],
 )
 def test_a_fault_names_its_place(read, tables, message):

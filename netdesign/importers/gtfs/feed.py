@@ -58,10 +58,12 @@ class Feed:
         """The table, in one piece unless it is streamed. One that is absent has none."""
         if table not in self.members:
             return
-        source = f"{self.path}, {table}.txt"
+        source, count = f"{self.path}, {table}.txt", 0
         try:
             with io.TextIOWrapper(self.open_member(self.members[table]), self.encoding, newline="") as file:
-                yield from self._parse(table, source, file, CHUNK_ROWS if table in STREAMED else 2**31 - 1)
+                for rows in self._parse(table, source, file, CHUNK_ROWS if table in STREAMED else 2**31 - 1):
+                    count += len(rows)
+                    yield rows
         except UnicodeError:
             raise InputError(
                 f"{source}: it is not {self.encoding} text. Name its encoding, such as --feed-encoding cp1252."
@@ -70,6 +72,8 @@ class Feed:
             raise InputError(f"{source}: it is not CSV. Check its quotes and commas. {str(error).strip()}") from None
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise InputError(f"{source}: it cannot be unpacked ({error}). Download the feed again.") from None
+        if not count and (table,) in NEEDED:
+            raise InputError(f"{source}: it has no rows, and a feed needs some.")
 
     def _parse(self, table: str, source: str, file: IO[str], rows: int) -> Iterator[Rows]:
         top = file.readline(100_000).removeprefix("\ufeff")

@@ -95,8 +95,6 @@ def _read_calls(schedule: Schedule, trip_ids: pd.Index, wanted: Flags) -> pd.Dat
             "no_alighting": rows.numbers("drop_off_type", required=False) == 1,
         }
         parts.append(pd.DataFrame(columns, rows.places))
-    if not parts:
-        raise InputError(f"{schedule.feed.path}, stop_times.txt: it is empty.")
     calls = pd.concat(parts)
     usable = (np.bincount(calls["trip"], minlength=len(trip_ids)) > 1) & ~on_request
     problem = "{} has fewer than two stops, or runs on request, and is left out."

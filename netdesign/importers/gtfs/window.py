@@ -73,7 +73,7 @@ def require_service(days: Sequence[Day], window: Window) -> None:
             dates = days_in_words(day.schedule.trips_by_day.index.to_numpy())
             raise InputError(f"{path}: nothing runs on {day_name(window.day)}. It has service on {dates}.")
         runs = np.split(hours, np.flatnonzero(np.diff(hours) > 1) + 1) if len(hours) else []
-        busy = some_of([f"from {run[0]:02}:00 to {run[-1] + 1:02}:00" for run in runs]) or "only after midnight"
+        busy = some_of([f"from {run[0]:02}:00 to {run[-1] + 1:02}:00" for run in runs]) or "at no time before midnight"
         faults.append(f"{path}: no trip leaves {window}. That day, trips leave {busy}.")
         day.schedule.feed.notes.append(faults[-1])
     if len(idle) == len(days):
