@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN = .venv/bin
+LOWEST ?= build/lowest
 
-.PHONY: run test lint
+.PHONY: run test test-lowest lint
 
 run: .venv/installed
 	$(BIN)/netdesign solve seville --out results/seville
 
 test: .venv/installed-dev
 	$(BIN)/pytest
+
+# The tests on the oldest versions that pyproject.toml allows. It needs uv.
+test-lowest:
+	uv venv --clear --python $(PYTHON) $(LOWEST)
+	uv pip install --python $(LOWEST) --resolution lowest-direct --editable '.[dev]'
+	$(LOWEST)/bin/pytest $(TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

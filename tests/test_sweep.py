@@ -1,19 +1,34 @@
 import shutil
 import threading
 import time
+from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
-from builders import scenario_of, summary_of
+from builders import contents, scenario_of, summary_of
 from distributed import Client, LocalCluster
 from scipy.special import expit
 
 import netdesign
-from netdesign.sweep import runner
+from netdesign.sweep import runner, workers
+from netdesign.sweep.grid import grid_points, settings_at
+from netdesign.sweep.release_1 import stamps
+from netdesign.sweep.resuming import Runs
 from netdesign.sweep.tasks import Task, perform
+from netdesign.sweep.tightness import is_tighter
 
 LINK = [("A", "B", 4, 0.5, {"existing_capacity": 1})], [("A", "B", 100, 2, 8)]
+KEPT, OPTIONS = Path(__file__).parent / "format_1", {"method": "auto", "seed": 0, "time_limit": None}
+CASES = {"am": {"weight": 0.5}, "pm": {"weight": 0.3}, "night": {"weight": 0.2}}
+
+
+@pytest.fixture
+def in_this_process(monkeypatch):
+    def in_turn(scenario, tasks, workers):
+        return ((position, perform(scenario, task)) for position, task in tasks.items())
+
+    monkeypatch.setattr(runner, "in_processes", in_turn)
 
 
 @pytest.fixture
@@ -52,7 +67,7 @@ def test_a_grid_resumes_without_repeating_runs(folder, tmp_path, cli):
     ).summaries
 
 
-def test_a_failed_run_does_not_lose_the_rest(folder, tmp_path, cli):
+def test_a_failed_run_does_not_lose_the_rest(folder, tmp_path, cli, in_this_process):
     said = cli(
         "sweep",
         folder,
@@ -81,6 +96,107 @@ def test_a_larger_budget_never_gives_less(tmp_path, monkeypatch):
     sweep.run(lambda: None)
     assert len(set(sweep.table()["utility"])) == 1 and sweep.table()["utility"][0] == pytest.approx(17, abs=0.01)
     assert summary_of(tmp_path / "runs" / "limits.budget=20")["settings"]["limits"]["budget"] == 20
+    plan = pd.read_csv(tmp_path / "runs" / "limits.budget=20" / "plan.csv")
+    assert plan["cost"].sum() == pytest.approx(5, rel=1e-3)
+    before = contents(tmp_path / "runs")
+    runner.Sweep(scenario_of(*LINK), ["limits.budget=20,5,10"], tmp_path, {}).run(lambda: None)
+    assert contents(tmp_path / "runs") == before
+
+
+@pytest.mark.parametrize(
+    ("name", "tight", "loose"),
+    [
+        ("capital_budget", 5, 6),
+        ("max_delay", 0, None),
+        ("connected", True, False),
+        ("capacity_unit", 80, 40),
+        ("headways", [10, 20], [5, 10, 20]),
+        ("fleet", {"bus": 5, "rail": 2}, {"bus": 6}),
+        ("fleet", 5, {"bus": 5, "rail": 9}),
+    ],
+)
+def test_which_limits_are_tighter(name, tight, loose):
+    tight, loose = ({"limits": {name: value}} for value in (tight, loose))
+    assert is_tighter(tight, loose) and not is_tighter(loose, tight)
+    assert not is_tighter(tight | {"factors": {"fare": 2}}, loose)
+
+
+def test_vary_reaches_weights_and_whole_sections():
+    scenario = scenario_of(*LINK, format_version=2, cases=CASES)
+    finance = ["finance.interest=0,0.04", "finance.lifetime_years=30", "finance.periods_per_year=3000"]
+    points = grid_points(scenario, ["cases.am.weight=0.9", "limits.budget=Inf", *finance])
+    last = settings_at(scenario.settings, points[1])
+    assert [case["weight"] for case in last["cases"].values()] == pytest.approx([0.9, 0.06, 0.04])
+    assert last["finance"]["interest"] == 0.04 and points[0]["limits.budget"] is None
+    with pytest.raises(netdesign.InputError, match="The cases are am, pm, night"):
+        grid_points(scenario, ["cases.an.demand_factor=1,2"])
+
+
+def test_a_change_in_any_table_is_seen():
+    def fingerprint(**project):
+        base = scenario_of([(*LINK[0][0][:4], {"project_id": "p", "max_capacity": 9})], LINK[1])
+        tables = {"project": pd.DataFrame([{"project_id": "p", **project}])}
+        changed = netdesign.Scenario(base.graph, base.demand, base.settings | {"format_version": 2}, tables=tables)
+        return Runs(changed, OPTIONS).fingerprint
+
+    assert fingerprint(fixed_cost=1) == fingerprint(fixed_cost=1.0)
+    assert len({fingerprint(), fingerprint(fixed_cost=1), fingerprint(fixed_cost=2), fingerprint(required=True)}) == 4
+
+
+def test_a_damaged_run_is_repeated_and_other_files_stay(folder, tmp_path, cli, in_this_process):
+    command, run = ("sweep", folder, "--vary", "limits.budget=5", "--out", tmp_path), tmp_path / "runs/limits.budget=5"
+    cli(*command)
+    (run / "routes.csv").write_text("mine")
+    for name, content in contents(run).items():
+        if name != "routes.csv":
+            (run / name).write_bytes(content[: len(content) // 2])
+            assert not runner.Sweep(netdesign.load(folder), command[3:4], tmp_path, OPTIONS).summaries, name
+            (run / name).write_bytes(content)
+    (run / "summary.json").write_text("")
+    assert "already done" not in cli(*command).out and "1 of 1 runs were already done" in cli(*command).out
+    assert (run / "routes.csv").read_text() == "mine"
+    assert "it holds a sweep" in cli("solve", folder, "--out", tmp_path, "--overwrite", expect=2).err
+
+
+def test_a_sweep_of_release_1_resumes(tmp_path, cli, in_this_process):
+    """format_1/sweep was written by release 1.0, and is kept without its pages."""
+    out, folder = (shutil.copytree(KEPT / name, tmp_path / name) for name in ("sweep", "scenario"))
+    command, run = ("sweep", folder, "--vary", "limits.budget=100", "--out", out), out / "runs" / "limits.budget=100"
+    (run / "report.html").write_text("<html></html>\n")
+    before = contents(run)
+    assert "1 of 1 runs were already done" in cli(*command).out and contents(run) == before
+    assert pd.read_csv(out / "sweep.csv")["utility"][0] == pytest.approx(500, abs=0.01)
+    assert "already done" in cli(*command, "--set", "format_version=2").out
+    newer = netdesign.load(folder, {"format_version": 2, "objective.value_of_time": 6})
+    assert not runner.Sweep(newer, command[3:4], out, OPTIONS).summaries
+    (run / "plan.csv").write_bytes(before["plan.csv"][:-9])
+    assert "already done" not in cli(*command).out and not (run / "state.npz").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "stamp"),
+    [("seville", b"5fc4987b0d0e0292"), ("nine-node", b"74593caf16eed22e"), ("paper-3node", b"d32f4aedb5dfe584")],
+)
+def test_release_1s_stamps_of_the_built_ins_are_known(name, stamp):
+    assert stamp in stamps(netdesign.load(name), OPTIONS)
+
+
+def test_windows_gets_no_more_workers_than_it_allows(monkeypatch):
+    def pool(count, *_):
+        raise RuntimeError(f"{count} workers")
+
+    monkeypatch.setattr(workers, "ProcessPoolExecutor", pool)
+    monkeypatch.setattr(workers.sys, "platform", "win32")
+    with pytest.raises(RuntimeError, match="61 workers"):
+        next(workers.in_processes(None, {}, 128))
+
+
+def test_a_scheduler_with_no_workers_is_not_waited_for_in_silence(folder, tmp_path, cli, monkeypatch):
+    monkeypatch.setattr(workers, "WORKERLESS_SECONDS", 0.1)
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster:
+        where = "--out", tmp_path / "out", "--scheduler", cluster.scheduler_address
+        said = cli("sweep", folder, "--vary", "limits.budget=1,2", *where, expect=2).err
+    assert "Waiting for one" in said and "it has had no workers" in said and not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize(

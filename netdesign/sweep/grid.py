@@ -45,9 +45,13 @@ def changes_at(settings: Mapping[str, Any], point: Point) -> Point:
     return point | {f"cases.{name}.weight": left * weight / sum(others.values()) for name, weight in others.items()}
 
 
+def settings_at(settings: Mapping[str, Any], point: Point) -> dict[str, Any]:
+    return parse_settings(with_changes(settings, changes_at(settings, point)), "--vary").as_mapping()
+
+
 def _faults(settings: Mapping[str, Any], point: Point) -> Sequence[str]:
     try:
-        parse_settings(with_changes(settings, changes_at(settings, point)), "--vary")
+        settings_at(settings, point)
     except InputError as error:
         return error.faults
     return ()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,13 @@ from netdesign.api.checking import scenario_findings
 from netdesign.api.guards import require_options
 from netdesign.api.result import result_files
 from netdesign.api.scenario import Scenario, study_of
+from netdesign.errors import InputError
 from netdesign.io.atomic import only_writer
 from netdesign.io.ownership import SWEEP, require_room, saving
 from netdesign.io.tables import write_csv
-from netdesign.model.settings import with_changes
 from netdesign.report.sweep import SweepRun, sweep_page
 from netdesign.search.machine import available_threads
-from netdesign.sweep.grid import changes_at, folder_name, grid_points, grid_warnings, shown
+from netdesign.sweep.grid import changes_at, folder_name, grid_points, grid_warnings, settings_at, shown
 from netdesign.sweep.resuming import Runs
 from netdesign.sweep.tasks import Offer, Task
 from netdesign.sweep.tightness import is_tighter
@@ -46,7 +47,6 @@ class Sweep:
         self.points, settings = grid_points(self.scenario, self.vary), self.scenario.settings
         self.warnings = [*scenario_findings(self.scenario).warnings, *grid_warnings(self.scenario, self.points)]
         self._changes = [changes_at(settings, point) for point in self.points]
-        self._settings = [with_changes(settings, changes) for changes in self._changes]
         self._folders = [self.out / folder_name(point) for point in self.points]
         self._runs = Runs(self.scenario, self.options, self.overwrite)
         self._resume()
@@ -86,11 +86,14 @@ class Sweep:
         """A run that does worse than one under tighter limits, or fails, is given the best such plan."""
         lawful = [position for position, summary in self.summaries.items() if not summary["broken_limits"]]
         lawful.sort(key=lambda position: -self.summaries[position]["utility"])
-        offers = {}
-        for position, settings in enumerate(self._settings):
+        offers, valid, given = {}, {}, self.scenario.settings
+        for position, point in enumerate(self.points):
+            with suppress(InputError):
+                valid[position] = settings_at(given, point)
+        for position, settings in valid.items():
             own = self.summaries.get(position, {})
             better = (other for other in lawful if self.summaries[other]["utility"] > own.get("utility", -math.inf))
-            best = next((other for other in better if is_tighter(self._settings[other], settings)), None)
+            best = next((other for other in better if is_tighter(valid[other], settings)), None)
             if best is not None:
                 offer = Offer(self._runs.files(self._folders[best]), own)
                 offers[position] = Task(self._changes[position], self.options, offer)
@@ -109,7 +112,7 @@ class Sweep:
                 if self.summaries or self.errors:
                     self._write()
 
-    def _rows(self) -> list[SweepRun]:
+    def runs(self) -> list[SweepRun]:
         return [
             SweepRun(point, folder_name(point), self.summaries[position], "")
             if position in self.summaries
@@ -120,7 +123,7 @@ class Sweep:
     def table(self) -> pd.DataFrame:
         """sweep.csv. After the columns that every sweep has come all the other numbers of the runs' summaries."""
         rows = []
-        for run in self._rows():
+        for run in self.runs():
             summary = run.summary or {}
             row = {key: shown(value) for key, value in run.point.items()}
             row |= {name: summary.get(name, math.nan) for name in (*FIGURES, "utility_error")}
@@ -134,5 +137,5 @@ class Sweep:
     def _write(self) -> None:
         with saving(self.out, SWEEP, self.overwrite) as stage:
             write_csv(self.table(), stage / SWEEP.index)
-            page = sweep_page(study_of(self.scenario).settings, self._rows(), self.warnings)
+            page = sweep_page(study_of(self.scenario).settings, self.runs(), self.warnings)
             (stage / "report.html").write_text(page, "utf-8")

@@ -7,6 +7,8 @@ from typing import Any
 
 def _is_within(name: str, tight: Any, loose: Any) -> bool:
     """For one limit. An absent one is None, a switch forbids when it is on, and a list holds what is allowed."""
+    if name.startswith("min_") and None in (tight, loose):  # without one, a kind may have a floor of its own
+        return bool(tight == loose)
     if tight == loose or loose is None or loose is False:
         return True
     if tight is None or isinstance(tight, bool):
@@ -31,7 +33,4 @@ def _limits_and_rest(settings: Mapping[str, Any]) -> tuple[dict[str, Any], dict[
 def is_tighter(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
     """Whether every plan that the settings `one` allow is allowed by `other`, and worth the same there."""
     (tight, rest), (loose, others_rest) = _limits_and_rest(one), _limits_and_rest(other)
-    if tight.get("new_lines") is not None and loose.get("new_lines") is None:
-        return False  # without this limit, no new line is allowed
-    names = {*tight, *loose} - ({"new_lines"} if tight.get("new_lines") is None else set())
-    return rest == others_rest and all(_is_within(name, tight.get(name), loose.get(name)) for name in names)
+    return rest == others_rest and all(_is_within(name, tight.get(name), loose.get(name)) for name in tight | loose)
