@@ -52,7 +52,8 @@ class _Notices(logging.Handler):
 @printable_output()
 def run() -> None:
     logger = logging.getLogger("netdesign")
-    logger.handlers, logger.level = [_Notices()], logging.INFO
+    logger.handlers = [_Notices()]
+    logger.setLevel(logging.INFO)
     try:
         app(prog_name="netdesign")
     except InputError as error:
