@@ -18,7 +18,7 @@ def check_gradients(problem: Problem, x: ArrayLike, y: ArrayLike, *, tolerance: 
     checked = Checked(problem, x, y)
     point, errors, faults = {"x": checked.x0, "y": checked.y0}, {}, []
     units = measure(checked, checked.x0, checked.y0)
-    sizes = {"f": units.f_least, "g": units.g, "h": units.h[:, None]}
+    sizes: dict[str, ArrayLike] = {"f": units.f_least, "g": units.g, "h": units.h[:, None]}
     for function, kind in (("f", "grad"), ("g", "grad"), ("h", "jac"))[: 2 + bool(checked.rows)]:
         # Differences lose ten digits of the value, so an entry far smaller than it cannot be judged by itself.
         least = np.maximum(sizes[function], 1e-4 * np.abs(checked(f"{function}.value", **point))[..., None])
