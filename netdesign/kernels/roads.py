@@ -71,8 +71,8 @@ def _refresh_costs(traffic: Traffic) -> None:
 
 
 @helper
-def _seat_everyone(routes: RouteSet, volume: Floats) -> bool:
-    """Put trips that have no route, at first or once a road closes, on their pair's newest. True if any did."""
+def _seat_everyone(old: RouteSet, routes: RouteSet, volume: Floats) -> bool:
+    """Put trips that have no route, at first or once a road closes, on their pair's newest. True if loads change."""
     seated = False
     for pair in range(len(volume)):
         first, last = signed(routes.pair_start[pair]), signed(routes.pair_start[pair + 1])
@@ -82,6 +82,7 @@ def _seat_everyone(routes: RouteSet, volume: Floats) -> bool:
         if last > first and missing > 1e-11 * volume[pair]:
             routes.flow[last - 1] += missing
             seated = True
+        seated |= last == first and old.pair_start[pair + 1] > old.pair_start[pair]
     return seated
 
 
@@ -97,7 +98,7 @@ def renew(
     set_costs(graph, work, traffic.cost)
     if not renew_routes(graph, work, traffic.cost, old, new, stack):
         return np.nan
-    if _seat_everyone(new, volume):
+    if _seat_everyone(old, new, volume):
         measure_loads(new, traffic.load)
         return np.inf
     least, spent = 0.0, 0.0
@@ -105,9 +106,11 @@ def renew(
         if work.pair_cost[pair] < np.inf:
             least += volume[pair] * work.pair_cost[pair]
     for arc in range(len(traffic.load)):
-        if traffic.cost[arc] < np.inf:
+        if traffic.cost[arc] == np.inf:
+            traffic.load[arc] = 0.0
+        else:
             spent += traffic.load[arc] * traffic.cost[arc]
-    return 1.0 - least / spent if spent > 0.0 else 0.0
+    return 1.0 - least / spent if 0.0 < spent < np.inf else 0.0
 
 
 @helper

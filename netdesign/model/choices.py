@@ -145,10 +145,11 @@ class LinkChoices:
         return chosen[:-1]
 
 
-def link_choices(limits: Limits, token: float, stepwise: bool = False) -> LinkChoices:
+def link_choices(limits: Limits, token: float, stepwise: bool = False, also: Flags | bool = False) -> LinkChoices:
     """`token` is the least capacity that counts as joining two pieces, where links state no least size.
 
     With `stepwise`, the first whole unit on a link is a choice even if nothing else makes it one.
+    The groups in `also` are choices in any case, and start at the token.
     """
     investments, settings, project = limits.investments, limits.settings, group_projects(limits)
     forced = limits.group_sum(limits.grown(limits.on_links(limits.floor)) * 1.0) > 0
@@ -161,8 +162,8 @@ def link_choices(limits: Limits, token: float, stepwise: bool = False) -> LinkCh
     one_step = limits.ceiling <= limits.floor + (unit or 0.0)
     is_choice = is_sized | (lumps > 0) | (capital > 0) | one_step | settings.connected | (stepwise and bool(unit))
     # Building a project raises its links to their least sizes, so those links are no choice of their own.
-    on_its_own = is_choice & (can_grow | forced) & ~(is_sized & (project != FREE))
-    first_step = unit or (token if settings.connected else 0.0)
+    on_its_own = (is_choice | also) & (can_grow | forced) & ~(is_sized & (project != FREE))
+    first_step = unit or np.where(settings.connected | also, token, 0.0)
     least = np.where(on_its_own & ~is_sized & ~forced, np.minimum(limits.floor + first_step, limits.ceiling), least)
     above = least - limits.floor
     items = Items((lumps + above * (limits.unit_cost + limits.quadratic * above)), capital, project, on_its_own, forced)

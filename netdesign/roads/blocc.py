@@ -5,15 +5,17 @@ drivers' equilibrium. The penalised problem is then an equilibrium too: of drive
 delay that they cause.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from netdesign.arrays import Floats
 from netdesign.bilevel.outer import descend
-from netdesign.roads.equilibrium import TRACKING, Balancing, Drivers
+from netdesign.model.limits import Limits
+from netdesign.roads.equilibrium import TRACKING, Balancing, Drivers, Flows
 from netdesign.roads.network import Roads
-from netdesign.roads.sizes import Sizes
+from netdesign.roads.steps import marginal_cost, newton_size, project
 from netdesign.search.effort import Stint
 
 
@@ -27,6 +29,7 @@ class Descent:
     largest_move: float = 0.1  # of a capacity, in one step
     slow_down: float = 0.5  # a group's step, when its gradient changes sign
     speed_up: float = 1.2  # and when it does not, up to Newton's step at fixed flows
+    least_speed: float = 1e-4  # so that a group that has settled can wake in a few dozen steps
     calm_gamma: float = 30.0  # gamma magnifies the equilibria's errors, so steps shrink with its root above this
     seek_every: int = 2  # steps between searches for new routes
     balancing: Balancing = TRACKING
@@ -35,34 +38,33 @@ class Descent:
 class Responses:
     """Both saddle problems: the drivers as they are, and the penalised ones."""
 
-    def __init__(self, roads: Roads, sizes: Sizes, drivers: Drivers, descent: Descent, stint: Stint) -> None:
-        self.roads, self.sizes, self.descent, self.stint = roads, sizes, descent, stint
-        self.drivers, self.penalised = drivers, Drivers(roads, like=drivers)
+    def __init__(self, roads: Roads, limits: Limits, start: Sequence[Flows], descent: Descent, stint: Stint) -> None:
+        self.roads, self.limits, self.descent, self.stint = roads, limits, descent, stint
+        self.drivers, self.penalised = Drivers(roads, start), Drivers(roads, start)
         self.bend = np.zeros(roads.link_count)  # the cost's curvature in each capacity, times that capacity
         self.multiplier = 0.0  # the budget's, at the last projection
         self.steps = 0
 
     def _relief(self, drivers: Drivers, level: Floats, social: float) -> Floats:
-        capacity = self.sizes.on_links(level)
+        capacity = self.limits.on_links(level)
         drivers.set_costs(self.roads.costs(capacity, social=social))
-        seconds = drivers.seek_routes() if self.steps % self.descent.seek_every == 0 else 0.0
-        self.stint.spend(seconds + drivers.balance(self.descent.balancing) + self.sizes.step_seconds)
+        work = drivers.seek_routes() if self.steps % self.descent.seek_every == 0 else 0.0
+        self.stint.spend(work + drivers.balance(self.descent.balancing) + 2 * self.roads.pricing_work)
         return self.roads.relief(capacity, drivers.load)
 
     def _on_groups(self, arc_values: Floats) -> Floats:
-        return self.sizes.total(self.roads.on_links(arc_values))
+        return self.limits.group_sum(self.roads.on_links(arc_values))
 
     def value_gradient(self, x: Floats, gamma: float) -> Floats:
         return -self._on_groups(self._relief(self.drivers, x, 0.0) / (self.roads.power + 1))
 
     def penalised_gradient(self, x: Floats, gamma: float) -> Floats:
         relief, exponent = self._relief(self.penalised, x, 1 / gamma), self.roads.power + 1
-        self.steps += 1
-        self.bend = self.roads.on_links(relief * exponent)
-        return self.sizes.marginal_cost(x) - self._on_groups(relief * (1 + gamma / exponent))
+        self.steps, self.bend = self.steps + 1, self.roads.on_links(relief * exponent)
+        return marginal_cost(self.limits, x) - self._on_groups(relief * (1 + gamma / exponent))
 
     def project(self, x: Floats, step: Floats | float) -> Floats:
-        level, self.multiplier = self.sizes.project(x, step)
+        level, self.multiplier = project(self.limits, x, step)
         return level
 
 
@@ -71,7 +73,7 @@ class _RisingGamma:
 
     def __init__(self, responses: Responses) -> None:
         self.responses, self.descent = responses, responses.descent
-        self.gamma, groups = self.descent.first_gamma, len(responses.sizes.link)
+        self.gamma, groups = self.descent.first_gamma, len(responses.limits.link)
         self.speed, self.last_pull = np.ones(groups), np.zeros(groups)
 
     def next_gamma(self) -> float | None:
@@ -81,19 +83,19 @@ class _RisingGamma:
         return self.gamma if fraction < 1 else None
 
     def step_size(self, x: Floats, gradient: Floats) -> Floats:
-        descent, responses = self.descent, self.responses
-        pull = gradient + responses.multiplier * responses.sizes.marginal_cost(x)
+        descent, responses, limits = self.descent, self.responses, self.responses.limits
+        pull = gradient + responses.multiplier * marginal_cost(limits, x)
         factor = np.where(pull * self.last_pull < 0, descent.slow_down, descent.speed_up)
-        self.speed, self.last_pull = np.clip(self.speed * factor, 1e-6, 1.0), pull
+        self.speed, self.last_pull = np.clip(self.speed * factor, descent.least_speed, 1.0), pull
         calm = min(1.0, descent.calm_gamma / self.gamma) ** 0.5
-        return np.asarray(
-            calm * self.speed * responses.sizes.newton_step(x, responses.bend, pull, descent.largest_move)
-        )
+        return np.asarray(calm * self.speed * newton_size(limits, x, responses.bend, pull, descent.largest_move))
 
 
-def improve(roads: Roads, sizes: Sizes, level: Floats, drivers: Drivers, descent: Descent, stint: Stint) -> Floats:
-    """Run BLOCC from `level`. `drivers` follow it, and end near the equilibrium of the levels returned."""
-    responses = Responses(roads, sizes, drivers, descent, stint)
+def improve(
+    roads: Roads, limits: Limits, level: Floats, start: Sequence[Flows], descent: Descent, stint: Stint
+) -> tuple[Floats, Sequence[Flows]]:
+    """Run BLOCC from `level`. Returns its last levels, and flows near their equilibrium."""
+    level, responses = limits.project(level), Responses(roads, limits, start, descent, stint)
     for step in descend(responses, _RisingGamma(responses), level):
         level = step.following
-    return level
+    return level, responses.drivers.flows()

@@ -1,0 +1,90 @@
+"""The roads kind, as the seam sees it."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from netdesign.arrays import Floats
+from netdesign.errors import InputError
+from netdesign.model.cases import Cases
+from netdesign.model.drawing import Drawing, draw
+from netdesign.model.link_plans import PLAN_COLUMNS, read_capacities
+from netdesign.model.outcome import Findings, Outcome
+from netdesign.model.schema import Tables, node_zones
+from netdesign.model.table import Table
+from netdesign.roads.problem import NO_PRICES, Problem, build_problem, findings
+from netdesign.roads.settings import TABLES, RoadSettings
+from netdesign.seam import Found, Kind, Options
+from netdesign.search.effort import Effort
+
+if TYPE_CHECKING:
+    from netdesign.roads.runs import Design
+
+
+class RoadStudy:
+    """The solvers are imported on first use, so that reading and checking start without numba."""
+
+    def __init__(self, tables: Tables, settings: RoadSettings) -> None:
+        self.tables, self.settings = tables, settings
+        self.problem: Problem = build_problem(tables, settings)
+        self.links: pd.DataFrame = self.problem.links
+        self.cases: Cases = self.problem.cases
+        self.plan_ids: Sequence[str] = self.problem.limits.link_ids
+
+    @cached_property
+    def drawing(self) -> Drawing:
+        nodes = self.tables.nodes
+        return draw(nodes, self.links, node_zones(nodes, self.settings.zones), self.settings.crs)
+
+    def result_tables(self) -> list[str]:
+        return self.problem.rows.table_names()
+
+    def check(self) -> Findings:
+        return findings(self.problem)
+
+    def get_ready(self, options: Options) -> None:
+        from netdesign.roads.runs import get_ready
+
+        refusals = {
+            "Roads are searched by BLOCC on routes. Leave out the method prices and the solver csr.": (
+                options.method == "prices" or options.solver == "csr"
+            ),
+            "Roads have no sensitivity option. Give other demands as [cases], or set factors.demand.": (
+                options.sensitivity
+            ),
+            f"{self.tables.sources['link']}: nothing has a cost, so there is no plan to choose. {NO_PRICES}": (
+                options.searching and not self.problem.is_priced
+            ),
+        }
+        if faults := [fault for fault, applies in refusals.items() if applies]:
+            raise InputError(*faults)
+        get_ready(self.problem)
+
+    def read_plan(self, given: Mapping[str, Table]) -> tuple[Floats, list[str]]:
+        return read_capacities(given["plan"], self.links, self.problem.limits)
+
+    def search(self, effort: Effort, options: Options, start: Floats | None) -> Found["Design"]:
+        from netdesign.roads.runs import solve
+
+        return solve(self.problem, effort, options, start)
+
+    def score(self, effort: Effort, options: Options, decision: Floats | None) -> Found["Design"]:
+        from netdesign.roads.runs import evaluate
+
+        return evaluate(self.problem, effort, options, self.problem.limits.existing if decision is None else decision)
+
+    def describe(self, found: Found["Design"], effort: Effort, options: Options) -> Outcome:
+        from netdesign.roads.describe import describe
+
+        return describe(self.problem, self.drawing, found, options)
+
+
+KIND = Kind(
+    settings=RoadSettings,
+    tables=TABLES,
+    plan_tables={"plan": PLAN_COLUMNS},
+    plan_columns=("link_id", "capacity"),
+    prepare=RoadStudy,
+)

@@ -1,0 +1,140 @@
+"""`solve` and `evaluate` for roads: what comes before and after the search."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+
+from netdesign.arrays import Floats, floats
+from netdesign.errors import InputError
+from netdesign.graph.hierarchy import build_hierarchy
+from netdesign.graph.topology import Topology
+from netdesign.model.limits import Limits
+from netdesign.roads.bound import Bound, Relaxing, least_total_cost
+from netdesign.roads.equilibrium import ROUGH, Equilibrium
+from netdesign.roads.network import ArcCosts, Roads, Trips, compile_roads
+from netdesign.roads.plans import COMPARING_GAP, EXACT_GAP, Plan, best_plan, score
+from netdesign.roads.problem import Problem
+from netdesign.roads.search import Search
+from netdesign.roads.sets import is_rigid, project_gains
+from netdesign.seam import Found, Options
+from netdesign.search.effort import Effort
+from netdesign.search.room import require_room_for_routes
+
+SCORING_WORK = 120.0  # at most, for one equilibrium
+OPENING_SHARE = 0.3  # of a time limit, at most, for today's traffic and the bound
+DESCRIBING_SECONDS = 0.04, 2.5e-6, 2e-5  # for the result's tables: in all, per pair and per link
+WIDEST = 10.0  # times all trips; where widening is free and has no limit, the search stops here
+SOONER = Relaxing(tolerance=5e-4)  # for `evaluate`, which should take little longer than an assignment
+
+
+@dataclass(frozen=True)
+class Design:
+    roads: Roads
+    plan: Plan
+    project_gains: Floats
+
+
+@cache
+def _warm_up() -> None:
+    """Compile the kernels, or load them from the cache, before any clock starts."""
+    start, end, one = np.array([0]), np.array([1]), np.ones(1)
+    hierarchy = build_hierarchy(Topology(2, 1, start, end, start, start, end, end, start))
+    equilibrium = Equilibrium(Trips(hierarchy, one, 1.0), None)
+    equilibrium.set_costs(ArcCosts(one, one, one, one))
+    equilibrium.seek_routes()
+    equilibrium.balance(ROUGH)
+
+
+def get_ready(problem: Problem) -> None:
+    require_room_for_routes(len(problem.topology.origin), problem.topology.node_count)
+    _warm_up()
+
+
+def _searchable(limits: Limits, roads: Roads) -> Limits:
+    is_endless = np.isinf(limits.ceiling) & (limits.unit_cost + limits.quadratic == 0)
+    widest = limits.round_up(np.maximum(WIDEST * roads.most_trips, limits.group_sum(limits.minimum)))
+    return replace(limits, ceiling=np.where(is_endless, widest, limits.ceiling))
+
+
+def _today_and_bound(
+    roads: Roads, limits: Limits, gap: float, how: Relaxing, effort: Effort
+) -> tuple[Plan, Bound | None]:
+    """Side by side. There is no bound to seek where there is only one plan."""
+    watches = [effort.allowance(SCORING_WORK, OPENING_SHARE) for _ in range(2)]
+    today, bound = effort.beside_search(
+        [
+            lambda _: score(roads, limits, limits.existing, None, gap, watches[0]),
+            lambda _: None if is_rigid(limits) else least_total_cost(roads, limits, how, watches[1]),
+        ]
+    )
+    assert isinstance(today, Plan) and not isinstance(bound, Plan)
+    return today, bound
+
+
+def _scored(
+    roads: Roads, limits: Limits, capacity: Floats, near: Plan, gap: float, effort: Effort, share: float
+) -> Plan:
+    if np.array_equal(capacity, near.capacity) and near.gap <= gap:
+        return near
+    return score(roads, limits, capacity, near.flows, gap, effort.allowance(SCORING_WORK, share))
+
+
+def _found(
+    roads: Roads, limits: Limits, plan: Plan, today: Plan, relaxed: Bound | None, effort: Effort
+) -> tuple[Design, Design]:
+    gains = project_gains(roads, _searchable(limits, roads), relaxed.level if relaxed else limits.floor, plan, effort)
+    return Design(roads, plan, gains), Design(roads, today, floats([]))
+
+
+def evaluate(problem: Problem, effort: Effort, options: Options, capacity: Floats) -> Found[Design]:
+    limits, gap = problem.limits, options.tolerance or EXACT_GAP
+    if ((capacity == 0).any()) and (stranded := problem.stranded(capacity)).any():
+        raise InputError(f"Under this plan, {problem.listed(stranded)} have no road. Give a plan that builds one.")
+    roads, effort.stage = compile_roads(problem), "assigning the traffic"
+    today, relaxed = _today_and_bound(roads, limits, gap, SOONER, effort)
+    plan = _scored(roads, limits, capacity, today, gap, effort, 1.0)
+    only = None if relaxed else _scored(roads, limits, limits.on_links(limits.floor), plan, gap, effort, 1.0)
+    bound = only.utility if only else relaxed and -relaxed.total_cost
+    effort.found(plan.utility)
+    return Found(*_found(roads, limits, plan, today, relaxed, effort), ["routes"], plan.gap <= gap, bound)
+
+
+def _no_plan(problem: Problem) -> InputError:
+    limits = problem.limits
+    stranded = problem.stranded(limits.on_links(limits.floor))
+    if stranded.any():
+        return InputError(
+            f"No plan within the limits was found that gives a road to {problem.listed(stranded)}. "
+            "Relax the limits, remove these trips, or give a plan that serves them as --start."
+        )
+    broken = "; ".join(limits.broken(limits.on_links(limits.floor)))
+    return InputError(f"No plan within the limits was found. With only what must be built, {broken}. Relax them.")
+
+
+def solve(problem: Problem, effort: Effort, options: Options, start: Floats | None) -> Found[Design]:
+    limits, roads, effort.stage = problem.limits, compile_roads(problem), "assigning today's traffic"
+    begun = effort.elapsed
+    today, relaxed = _today_and_bound(roads, limits, EXACT_GAP, Relaxing(), effort)
+    opening = effort.elapsed - begun
+    given = [limits.on_links(limits.floor)] + ([] if start is None else [start])
+    known = [_scored(roads, limits, capacity, today, EXACT_GAP, effort, OPENING_SHARE) for capacity in given]
+    known = [replace(plan, utility=-np.inf) if limits.broken(plan.capacity) else plan for plan in known]
+    plan, methods, is_proved, is_settled = known[0], ["routes"], True, True
+    fixed, per_pair, per_link = DESCRIBING_SECONDS
+    describing = fixed + per_pair * len(problem.volume) + per_link * len(problem.links) * len(roads.cases)
+    if relaxed:
+        search = Search(roads, _searchable(limits, roads), relaxed, today, effort, options.seed, options.gamma)
+        ranking = len(limits.investments.project_ids) * opening / effort.cores
+        effort.plan(sum(search.usual_work), describing + opening + min(ranking, OPENING_SHARE * effort.seconds_left))
+        found = search.run(known)
+        plan, methods, is_proved, is_settled = found.plan, list(found.methods), found.proved, found.settled
+    if plan.utility == -np.inf:
+        raise _no_plan(problem)
+    effort.stage = "scoring the plan"
+    share = max(1 - describing / max(effort.seconds_left, 1e-9), 0.0) * (0.6 if limits.investments.project_ids else 1.0)
+    plan = best_plan([*known, _scored(roads, limits, plan.capacity, plan, EXACT_GAP, effort, share)])
+    effort.settle_on(plan.utility)
+    bound = max(-relaxed.total_cost, plan.utility) if relaxed and not is_proved else plan.utility
+    designs = _found(roads, limits, plan, today, relaxed, effort)
+    return Found(*designs, methods, is_settled and plan.gap <= COMPARING_GAP, bound)

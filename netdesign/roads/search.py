@@ -1,0 +1,169 @@
+"""The search for a road plan: first which choices to take, and then how wide each road should be."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from netdesign.arrays import Flags, Floats
+from netdesign.model.choices import link_choices
+from netdesign.model.limits import Limits
+from netdesign.roads.blocc import Descent, improve
+from netdesign.roads.bound import Bound
+from netdesign.roads.lanes import LaneSearch, round_in_stages, try_lanes
+from netdesign.roads.network import Roads
+from netdesign.roads.plans import COMPARING_GAP, ROUNDS_TO_SCORE, Plan, best_plan, round_work, score
+from netdesign.roads.sets import QUICK_SIZING, Judged, SetJudge, box_of, greedy_set, is_rigid
+from netdesign.search.effort import Effort, Stint
+from netdesign.search.projects import Annealing, Trial, best_of, prove_best, search_sets, sets_that_fit
+
+ROUNDS_PER_STEP = 1.7  # BLOCC's work, in searches for routes
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """How the effort is spent. Work is in modelled seconds on each of two cores."""
+
+    waves_per_root: float = 0.2  # of BLOCC's runs, per square root of the groups to size
+    least_waves: int = 2  # one from fresh starts, and one from the best plan
+    sizing_work: float = 5.0  # at most, unless one run takes more
+    lane_factor: float = 3.0  # on that work, with whole lanes
+    choosing_work: float = 5.0  # at most, on the yes-or-no choices
+    most_work: float = 150.0  # on either, however large the city
+    scores_per_choice: int = 60  # in annealing
+    first_gammas: tuple[float, float] = (0.3, 3.0)  # a start draws between these; the best differs by city
+    polishing_gamma: float = 30.0  # from here on, a run stays in its basin
+    shake: float = 0.15  # the spread of the random factor on each level, when starting again from the best plan
+    patience: int = 15  # waves without a better plan, after which more time is not used
+    greedy_turns: int = 4  # each chooses afresh, under the traffic of the one before
+
+
+@dataclass(frozen=True)
+class Searched:
+    plan: Plan  # its utility is -inf if none within the limits was found
+    methods: Sequence[str]
+    proved: bool  # no plan is better
+    settled: bool
+
+
+class Search:
+    def __init__(
+        self, roads: Roads, limits: Limits, relaxed: Bound, today: Plan, effort: Effort, seed: int, gamma: float | None
+    ) -> None:
+        self.roads, self.limits, self.relaxed, self.effort, self.gamma = roads, limits, relaxed, effort, gamma
+        self.how, self.rng = Strategy(), np.random.default_rng(seed)
+        # A road not yet built has no gradient, so whether to build it is a choice.
+        self.choices = link_choices(limits, roads.sliver, also=limits.floor == 0)
+        self.round_work = round_work(roads, today)
+        self.score_work = ROUNDS_TO_SCORE * self.round_work + 20 * roads.pricing_work
+        self.sized_work = self.score_work + self._descent_work(QUICK_SIZING) * (not self.choices.all_or_nothing)
+        self.run_work = self._descent_work(Descent(1.0)) + self.score_work
+        self.run_work *= self.how.lane_factor if limits.settings.capacity_unit else 1.0
+
+    def _descent_work(self, descent: Descent) -> float:
+        return descent.most_steps * (ROUNDS_PER_STEP * self.round_work + 3 * self.roads.pricing_work)
+
+    @property
+    def usual_work(self) -> tuple[float, float]:
+        """On choosing, and on sizing."""
+        how, choices = self.how, self.choices
+        free = int((~choices.menu.forced).sum())
+        scores = min(2.0 ** min(free, 30) + 2 * how.greedy_turns, how.scores_per_choice * free)
+        choosing = min(scores * self.sized_work, max(how.choosing_work, 20 * self.score_work))
+        groups = np.count_nonzero(choices.least < self.limits.ceiling)
+        waves = max(how.least_waves, round(how.waves_per_root * math.sqrt(groups))) if groups else 0
+        sizing = min(waves * self.run_work, max(how.sizing_work, self.run_work))
+        return min(choosing, how.most_work), min(sizing, how.most_work)
+
+    def _first_sets(self, judge: SetJudge, stint: Stint) -> Trial[Judged]:
+        """The relaxation's plan, made to fit, and greedy sets from there."""
+        menu, relaxed = self.choices.menu, self.relaxed
+        near = Plan(self.limits.on_links(relaxed.level), relaxed.flows, -np.inf)
+        worth, trials = judge.worth(relaxed.level, near.load), []
+        for _ in range(self.how.greedy_turns):
+            trials.append(judge.sized(near, greedy_set(menu, worth, stint), COMPARING_GAP, stint))
+            near, worth = trials[-1].state.plan, (worth + trials[-1].state.worth) / 2
+            if stint.fraction == 1 or not len(menu):
+                break
+        return best_of(trials)
+
+    def _choose(self, known: Sequence[Plan], span: float) -> tuple[Trial[Judged], list[str], bool]:
+        """The best set met, the methods, and whether it is proved best. The first of `known` is the least plan."""
+        menu, effort, end = self.choices.menu, self.effort, self.effort.remaining - span
+        sized_span = effort.span_of(self.sized_work)
+        is_ample = span >= len(menu) * sized_span
+        judge = SetJudge(self.roads, self.choices, self.relaxed, QUICK_SIZING if is_ample and len(menu) else None)
+        starts = [judge.trial(self.choices.taken_by(plan.capacity[self.limits.link]), plan) for plan in known]
+        first_span = max(2 * effort.span_of(self.score_work), min(self.how.greedy_turns * sized_span, span / 2))
+        # Even with no span left, so that there is always a sensible plan.
+        starts += effort.beside_search([lambda stint: self._first_sets(judge, Stint(effort, first_span))])
+        effort.found(best_of(starts).utility)
+        if menu.forced.all() or effort.remaining <= max(end, 0.0):
+            return best_of(starts), [], False
+        if (sets := sets_that_fit(menu, int(effort.cores * span / sized_span))) is not None:
+            rival = best_of([trial for trial in starts if menu.allows(trial.chosen)] or starts)
+            best, most = prove_best(judge, sets, rival, effort, effort.remaining - end)
+            is_proved = most <= best.utility * (1 - COMPARING_GAP)
+            return best_of([best, *starts]), ["enumeration"], is_proved
+        work = self.sized_work if judge.sizing else self.score_work
+        # One choice is a small part of a city's gain, and the greedy set is too good to melt.
+        cool = Annealing(first_heat=0.03, last_heat=0.001)
+        return (
+            search_sets(menu, judge, starts, work, effort, effort.remaining - end, self.rng, cool)[0],
+            ["annealing"],
+            False,
+        )
+
+    def _run(self, box: Limits, level: Floats, near: Plan, first_gamma: float, stint: Stint) -> Plan:
+        roads, in_lanes = self.roads, bool(box.settings.capacity_unit)
+        descent = Descent(self.gamma, self.gamma) if self.gamma else Descent(first_gamma)
+        share = max(0.5, 1 - 1.5 * stint.effort.span_of(self.score_work) / stint.span)
+        level, flows = improve(roads, box, level, near.flows, descent, stint.part(share * (0.3 if in_lanes else 1.0)))
+        if in_lanes:
+            level, flows = round_in_stages(roads, box, level, flows, LaneSearch(), stint.part(0.2))
+        plan = score(roads, box, box.on_links(level), flows, COMPARING_GAP, stint.spend)
+        return self._checked(try_lanes(roads, box, plan, LaneSearch(), stint) if in_lanes else plan)
+
+    def _polish(self, box: Limits, best: Plan, stint: Stint) -> Plan:
+        if box.settings.capacity_unit:
+            return self._checked(try_lanes(self.roads, box, best, LaneSearch(), stint))
+        return self._run(box, best.capacity[box.link], best, self.how.polishing_gamma, stint)
+
+    def _checked(self, plan: Plan) -> Plan:
+        return replace(plan, utility=-np.inf) if self.limits.broken(plan.capacity) else plan
+
+    def _size(self, chosen: Flags, best: Plan) -> tuple[Plan, bool]:
+        """Waves of BLOCC's runs, one on each core. Returns the best plan, and whether more waves seem useless."""
+        box, effort, how, rng = box_of(self.choices, chosen), self.effort, self.how, self.rng
+        fresh, fruitless, wave = [self.relaxed.level, box.floor], 0, 0
+        while not is_rigid(box) and effort.remaining > effort.span_of(self.score_work):
+            waves_left = max(1, int(effort.remaining / effort.span_of(self.run_work) + 0.3))
+            is_last, tasks = waves_left == 1 or fruitless == how.patience, []
+            for core in range(effort.cores):
+                level = best.capacity[box.link] * rng.lognormal(0.0, how.shake, len(box.link))
+                if wave % 3 == 0:
+                    level = np.maximum(fresh[core % 2], np.where(self.limits.floor > 0, 0.0, level))
+                gamma = math.exp(rng.uniform(*np.log(how.first_gammas)))
+                polishes = is_last and wave > 0 and core == 0
+                tasks.append(
+                    partial(self._polish, box, best) if polishes else partial(self._run, box, level, best, gamma)
+                )
+            earlier, best = best, best_plan([best, *effort.run(tasks, effort.remaining / waves_left)])
+            effort.found(best.utility)
+            fruitless, wave = 0 if best.utility > earlier.utility * (1 - 1e-6) else fruitless + 1, wave + 1
+            if is_last:
+                return best, fruitless > 0
+        return best, is_rigid(box)
+
+    def run(self, known: Sequence[Plan]) -> Searched:
+        """`known` are the least plan, and then any others to be at least as good as."""
+        (choosing, sizing), effort = self.usual_work, self.effort
+        effort.stage = "choosing what to build"
+        span = effort.remaining * choosing / (choosing + sizing) if not self.choices.menu.forced.all() else 0.0
+        trial, methods, is_proved = self._choose(known, span)
+        effort.stage = "sizing the roads"
+        plan, is_settled = self._size(trial.chosen, trial.state.plan)
+        methods += ["blocc"] * (not self.choices.all_or_nothing)
+        return Searched(plan, methods, is_proved, is_proved or (is_settled and "annealing" not in methods))

@@ -1,0 +1,179 @@
+"""The yes-or-no part of a road plan: projects, new roads, and links with a fixed cost or a least size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from netdesign.arrays import Flags, Floats, sum_by
+from netdesign.model.choices import FREE, LinkChoices, Menu
+from netdesign.model.limits import Limits
+from netdesign.model.link_limits import group_projects, least_sizes
+from netdesign.roads.blocc import Descent, improve
+from netdesign.roads.bound import Bound
+from netdesign.roads.equilibrium import Flows
+from netdesign.roads.lanes import nearest_lanes
+from netdesign.roads.network import Roads
+from netdesign.roads.plans import COMPARING_GAP, EXACT_GAP, Plan, score
+from netdesign.search.effort import Effort, Stint
+from netdesign.search.projects import STEP_WORK, Trial
+
+# Enough to size what a set leaves open, for comparing sets. The best set is sized again, with more care.
+QUICK_SIZING = Descent(first_gamma=3.0, last_gamma=100.0, most_steps=14, largest_move=0.3)
+
+
+def box_of(choices: LinkChoices, chosen: Flags) -> Limits:
+    """What is left to size. A chosen project is paid for first, even if none of its links has a least size."""
+    box = choices.box(chosen)
+    spare = choices.limits.spare_budget - float(choices.menu.cost @ chosen)
+    return replace(box, spare_budget=max(min(box.spare_budget, spare), 0.0))
+
+
+def is_rigid(box: Limits) -> bool:
+    return bool((box.ceiling <= box.floor).all())
+
+
+def quickly_sized(
+    roads: Roads, box: Limits, level: Floats, flows: Sequence[Flows], sizing: Descent | None, gap: float, stint: Stint
+) -> Plan:
+    """The plan in `box` that is nearest `level`, or that a short run of BLOCC leads to from there."""
+    level = box.project(level, np.maximum(level, roads.sliver) / np.where(box.unit_cost > 0, box.unit_cost, 1.0))
+    if sizing and not is_rigid(box):
+        level, flows = improve(roads, box, level, flows, sizing, stint)
+    level = nearest_lanes(box, level) if box.settings.capacity_unit else level
+    return score(roads, box, box.on_links(level), flows, gap, stint.spend if gap > EXACT_GAP else until_stopped(stint))
+
+
+def until_stopped(stint: Stint) -> "partial[bool]":
+    """A watch for an equilibrium that a proof needs whole. Only the time limit or Ctrl-C ends it."""
+    return partial(_goes_on, stint)
+
+
+def _goes_on(stint: Stint, work: float) -> bool:
+    return stint.spend(work) or not (stint.effort.timed or stint.effort.interrupted)
+
+
+@dataclass(frozen=True)
+class Judged:
+    plan: Plan
+    worth: Floats  # of each choice, if no driver changed route
+
+
+@dataclass(frozen=True)
+class SetJudge:
+    """Says what a set of choices is worth, for `search.projects`."""
+
+    roads: Roads
+    choices: LinkChoices
+    relaxed: Bound
+    sizing: Descent | None  # None keeps each road at the size that it has, or that the relaxation gave it
+
+    def _first_sizes(self, level: Floats) -> Floats:
+        """Each group's size if it is open: the one that it has, or else the relaxation's."""
+        limits = self.choices.limits
+        is_open = (level > limits.floor) | (self.choices.switch == FREE)
+        return np.clip(np.where(is_open, level, self.relaxed.level), self.choices.least, limits.ceiling)
+
+    def worth(self, level: Floats, load: Floats) -> Floats:
+        """What each choice adds under these loads. A closed road has none to go by, so its choice gets 0."""
+        limits, switch, menu = self.choices.limits, self.choices.switch, self.choices.menu
+        wide = self._first_sizes(level)
+        narrow = np.maximum(limits.floor, wide / 2)  # at less, most of its drivers would leave
+        saved = self.roads.delay_costs(limits.on_links(narrow), load) - self.roads.delay_costs(
+            limits.on_links(wide), load
+        )
+        above, least = wide - limits.floor, self.choices.least - limits.floor
+        beyond_least = (above - least) * (limits.unit_cost + limits.quadratic * (above + least))
+        inside = switch != FREE
+        worth = sum_by(switch[inside], (limits.group_sum(saved) - beyond_least)[inside], len(menu)) - menu.cost
+        worth[switch[inside & (level == 0)]] = 0.0
+        return worth
+
+    def trial(self, chosen: Flags, plan: Plan) -> Trial[Judged]:
+        limits = self.choices.limits
+        utility = -np.inf if limits.broken(plan.capacity) else plan.utility
+        is_exact = self.choices.all_or_nothing and plan.gap <= EXACT_GAP
+        judged = Judged(replace(plan, utility=utility), self.worth(plan.capacity[limits.link], plan.load))
+        return Trial(chosen, utility, utility if is_exact else np.inf, judged)
+
+    def sized(self, near: Plan, chosen: Flags, gap: float, stint: Stint) -> Trial[Judged]:
+        box = box_of(self.choices, chosen)
+        level = self._first_sizes(near.capacity[box.link])
+        stint.spend(10 * self.roads.pricing_work)
+        trial = self.trial(chosen, quickly_sized(self.roads, box, level, near.flows, self.sizing, gap, stint))
+        return replace(trial, utility=trial.utility * (1 + trial.state.plan.gap))
+
+    def guess(self, near: Trial[Judged], chosen: Flags, stint: Stint) -> float:
+        return float(near.state.worth @ chosen)
+
+    def score(self, near: Trial[Judged], chosen: Flags, rival: float, stint: Stint) -> Trial[Judged]:
+        return self.sized(near.state.plan, chosen, COMPARING_GAP, stint)
+
+    def settle(self, near: Trial[Judged], chosen: Flags, rival: float, stint: Stint) -> Trial[Judged]:
+        return self.sized(near.state.plan, chosen, EXACT_GAP if self.choices.all_or_nothing else COMPARING_GAP, stint)
+
+    def bound(self, chosen: Flags, stint: Stint) -> float:
+        if not self.choices.all_or_nothing:
+            return np.inf
+        stint.spend(3 * STEP_WORK)
+        capacity = self.choices.limits.on_links(self.choices.level(chosen))
+        return -self.relaxed.time_floor.under(capacity) - self.choices.limits.cost(capacity)
+
+
+def greedy_set(menu: Menu, worth: Floats, stint: Stint) -> Flags:
+    """Take the choices that are worth most for what they use of the limits. A connected set grows outwards."""
+    size = np.full(len(menu), 1e-9)
+    for used, spare in ((menu.cost, menu.spare_budget), (menu.capital, menu.spare_capital)):
+        size += used / spare if spare > 0 else 0.0
+    parts = menu.needs != FREE
+    merit = (worth + sum_by(menu.needs[parts], np.maximum(worth[parts], 0.0), len(menu))) / size
+    has_place = np.isin(np.arange(len(menu)), menu.owner)
+    sets, untried = [menu.forced], ~menu.forced & (menu.connected | (merit > 0))
+    while True:
+        chosen = sets[-1]
+        free = untried & np.append(chosen, True)[menu.needs]
+        if menu.connected and (chosen & has_place).any():
+            free &= menu.beside(chosen) | ~has_place
+        if not free.any() or (not stint.spend(3 * STEP_WORK) and stint.effort.timed):
+            break
+        choice = int(np.argmax(np.where(free, merit, -np.inf)))
+        untried[choice], larger = False, chosen | (np.arange(len(menu)) == choice)
+        if menu.fits(larger):
+            sets.append(larger)
+    return next(filter(menu.allows, sorted(sets, key=lambda chosen: -worth @ chosen)), menu.forced)
+
+
+def _toggled(roads: Roads, limits: Limits, relaxed: Floats, plan: Plan, project: int, stint: Stint) -> float:
+    investments, level = limits.investments, plan.capacity[limits.link]
+    of_group, built = group_projects(limits), investments.built(limits.grown(plan.capacity))
+    dropped = built & (investments.alternative == investments.alternative[project])
+    level = np.where(
+        np.append(dropped, False)[of_group],
+        np.minimum(limits.existing[limits.link], limits.existing[limits.partner]),
+        level,
+    )
+    added = (of_group == project) & ~built[project]
+    least = np.clip(least_sizes(limits), limits.floor, limits.ceiling)
+    box = replace(limits, settings=limits.settings.model_copy(update={"budget": None}))
+    box = box.narrowed(np.where(added, least, level), np.where(added, limits.ceiling, level))
+    other = quickly_sized(roads, box, relaxed, plan.flows, QUICK_SIZING, EXACT_GAP, stint)
+    return (plan.utility - other.utility) * (1 if built[project] else -1) if other.gap <= COMPARING_GAP else np.nan
+
+
+def project_gains(roads: Roads, limits: Limits, relaxed: Floats, plan: Plan, effort: Effort) -> Floats:
+    """What the plan would lose without each project, or win with it, with its other roads as they are.
+
+    Budgets are ignored, and a project takes the place of its alternative. It is NaN where time ran out, or where
+    trips would have no road.
+    """
+
+    def gain(project: int, stint: Stint) -> float:
+        is_late = effort.interrupted or effort.seconds_left <= 0
+        return (
+            np.nan if is_late else _toggled(roads, limits, relaxed, plan, project, Stint(effort, effort.seconds_left))
+        )
+
+    count = len(limits.investments.project_ids)
+    gains = np.array(effort.beside_search([partial(gain, project) for project in range(count)]), dtype=float)
+    return np.where(np.isfinite(gains), gains, np.nan)

@@ -1,0 +1,147 @@
+"""What a road result says, and what it calls things."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from netdesign.arrays import Floats
+from netdesign.model.accounts import Accounts, gain_sentence
+from netdesign.model.figures import MONEY, TRIPS, cost_phrase, money_figures
+from netdesign.model.link_words import what_is_built
+from netdesign.model.outcome import Figure, Heading, View
+from netdesign.model.settings import Settings
+from netdesign.model.words import counted, money, number, per_period, percent
+from netdesign.roads.problem import Problem
+
+Service = Mapping[str, Any]
+VEHICLES, MINUTES = "vehicles per {period}", "minutes per {period}"
+SETTLED_GAP = 1e-6  # above it, errors in travel time can rival a small scheme's gain
+BADLY_DELAYED = 0.3  # of a zone's travel time
+KEY_FIGURES = ("mean_trip_minutes", "capital_cost", "cost", "gain_over_nothing", "links_over_capacity")
+VIEWS = (
+    View("change", "What is added", width="added_capacity"),
+    View("today", "Today", width="flow_today", colour="load_factor_today"),
+    View("plan", "The plan", width="flow", colour="load_factor"),
+)
+HEADINGS = {
+    "trips": Heading("Trips", TRIPS),
+    "minutes_today": Heading("Mean trip today", "minutes"),
+    "minutes": Heading("Mean trip", "minutes"),
+    "km": Heading("Length", "km", minor=True),
+    "added_capacity": Heading("Added capacity", VEHICLES),
+    "capacity_today": Heading("Capacity today", VEHICLES, minor=True),
+    "capacity": Heading("Capacity", VEHICLES, minor=True),
+    "flow_today": Heading("Traffic today", VEHICLES),
+    "flow": Heading("Traffic", VEHICLES),
+    "load_factor_today": Heading("Traffic over capacity today", "%"),
+    "load_factor": Heading("Traffic over capacity", "%"),
+    "delay_today": Heading("Delay today", "minutes"),
+    "delay": Heading("Delay", "minutes"),
+    "cost": Heading("Cost", MONEY),
+    "capital_cost": Heading("Capital cost", "{money}, once"),
+    "gain": Heading("What it adds", MONEY),
+    "benefit_cost_ratio": Heading("Benefit-cost ratio"),
+}
+MODEL = (
+    "Every trip drives, by the route that is cheapest in time and tolls given everyone else's routes.",
+    "A road slows as its traffic nears its capacity, by the BPR curve. Queues do not spill back onto other roads.",
+    "The trips stay the same whatever is built. Wider roads usually draw new traffic, so real savings are smaller.",
+    "The utility is minus the total cost: all the time spent driving, at its value, and all that is built. A toll is "
+    "paid to the public, so it is no cost.",
+)
+
+
+def _traffic_sentences(settings: Settings, plan: Service, today: Service | None) -> list[str]:
+    trip, full = number(plan["mean_trip_minutes"]), plan["links_over_capacity"]
+    hours = f"{number(plan['delay_minutes'] / 60)} vehicle-hours {per_period(settings)}"
+    if today is None:
+        over = f"Traffic is over capacity on {counted(full, 'link')}."
+        return [f"The mean trip takes {trip} minutes, and congestion costs {hours}.", over]
+    return [
+        f"The mean trip takes {trip} minutes, against {number(today['mean_trip_minutes'])} today.",
+        f"Traffic is over capacity on {counted(full, 'link')}, against {today['links_over_capacity']:,} today.",
+    ]
+
+
+def headline(
+    problem: Problem,
+    capacity: Floats,
+    accounts: tuple[Accounts, Accounts],
+    services: tuple[Service, Service],
+    searched: bool,
+) -> list[str]:
+    """`accounts` and `services` are the plan's, then today's."""
+    settings, limits, grown = problem.settings, problem.limits, problem.limits.grown(capacity)
+    if (capacity == limits.existing).all():
+        opening = "Widen no road." if searched else "These are today's roads."
+        return [opening, *_traffic_sentences(settings, services[0], None)]
+    opening = "No road is widened, and some lose capacity."
+    if grown.any():
+        is_new = limits.existing[grown] == 0
+        verb = "Open" if is_new.all() else "Widen or open" if is_new.any() else "Widen"
+        built = what_is_built(settings, problem.links, limits, capacity, verb)
+        opening = f"{built}, for {cost_phrase(settings, accounts[0])}."
+    if problem.stranded_today.any():
+        return [opening, *_traffic_sentences(settings, services[0], None)]
+    return [opening, *_traffic_sentences(settings, *services), gain_sentence(settings, *accounts)]
+
+
+def proof(settings: Settings, plan: Accounts, gap: float, bound: float | None, within_limits: bool) -> list[str]:
+    total, when = -plan.utility, per_period(settings)
+    found = [
+        f"Time and building together cost {money(settings, total)} {when}. By changing route, drivers could save "
+        f"{gap:.1g} of what their trips cost them (the relative gap)."
+    ]
+    if bound is None:
+        return found
+    distance = bound - plan.utility
+    if distance < 0 and not within_limits:
+        return [
+            *found,
+            f"This plan breaks the limits. None within them costs less than {money(settings, -bound)} {when}.",
+        ]
+    if distance <= 1e-9 * total:
+        return [*found, "It is proved that no plan within the limits is better."]
+    return [
+        *found,
+        f"No plan within the limits is better by more than {money(settings, distance)} {when}, which is "
+        f"{percent(distance / total)} of the total cost. That is proved by letting the planner choose the drivers' "
+        "routes too, so the best real plan may be much nearer.",
+    ]
+
+
+def warnings(gap: float, tolerance: float | None, plan: Service) -> list[str]:
+    found = []
+    if gap > max(SETTLED_GAP, tolerance or 0.0):
+        found.append(
+            f"The traffic had not settled when the work ended (a relative gap of {gap:.1g}), so the figures are rough. "
+            "Allow more time, or look for roads whose traffic is many times their capacity."
+        )
+    if stranded := plan["riders_without_route_home"]:
+        found.append(f"{number(stranded)} trips have no route home. Look for missing or one-way links.")
+    return found
+
+
+def zone_reasons(trips: pd.Series, delayed_share: pd.Series) -> list[str]:
+    return [
+        "No trips start here."
+        if not count
+        else f"Congestion is {percent(share)} of the time of trips from here." * bool(share >= BADLY_DELAYED)
+        for count, share in zip(trips, delayed_share, strict=True)
+    ]
+
+
+def figures(plan: Accounts, today: Accounts, after: Service, before: Service, comparable: bool) -> list[Figure]:
+    named = {
+        "mean_trip_minutes": ("Mean trip", "minutes"),
+        "vehicle_minutes": ("Time spent driving", MINUTES),
+        "delay_minutes": ("Time lost to congestion", MINUTES),
+        "links_over_capacity": ("Links over capacity", ""),
+    }
+    if after["tolls"] or before["tolls"]:
+        named["tolls"] = ("Tolls paid", MONEY)
+    named["riders_without_route_home"] = ("Trips with no route home", TRIPS)
+    found = [Figure(key, label, unit, after[key], before[key]) for key, (label, unit) in named.items()]
+    appraised = ("gain_over_nothing", "benefit_cost_ratio")
+    return found + [figure for figure in money_figures(plan, today) if comparable or figure.key not in appraised]
