@@ -15,7 +15,7 @@ from netdesign.io.result_layers import geodataframe, plan_layer
 from netdesign.model.outcome import Outcome
 from netdesign.printable import printable
 from netdesign.report.pages import notebook_summary, result_page
-from netdesign.report.words import terminal_summary
+from netdesign.report.terminal import terminal_summary
 
 if TYPE_CHECKING:
     import geopandas
@@ -116,11 +116,11 @@ class Result:
         given = self.scenario.links.set_index("link_id").loc[plan["link_id"]].reset_index()
         return graph_with(self.scenario, given.assign(**plan))
 
-    def plot(self, colour: str = "delay") -> "Figure":
-        """A map with width for capacity, and `colour` for "delay" or "load_factor"."""
-        from netdesign.report.figure import plan_figure
+    def plot(self, colour: str | None = None, view: str = "plan") -> "Figure":
+        """The page's map of the "plan", of "today" or of the "change". `colour` is a column, such as "load_factor"."""
+        from netdesign.report.plot import plan_figure
 
-        return plan_figure(self._outcome, colour)
+        return plan_figure(self._outcome, colour, view)
 
     def save(
         self,

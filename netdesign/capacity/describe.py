@@ -126,7 +126,7 @@ def describe(problem: Problem, drawing: Drawing, found: Found[Design], options: 
     if limits.investments.project_ids:
         tables["projects"] = rows.projects(plan.capacity, found.plan.project_gains)
     before = old.rows[["capacity", "flow", "load_factor", "delay"]].add_suffix("_today")
-    warnings = words.stranded(accounts.riders, summary["riders_without_route_home"])
+    warnings = words.stranded(settings, accounts.riders, summary["riders_without_route_home"])
     if plan.utility_error > (options.tolerance or DEFAULT_TOLERANCE) * max(plan.income, negligible_income(network)):
         warnings.append(
             f"The utility is proved only to ±{plan.utility_error:.3g}. `evaluate` with --tolerance works longer."
@@ -152,4 +152,6 @@ def describe(problem: Problem, drawing: Drawing, found: Found[Design], options: 
         broken_limits=broken_limits(network, plan),
         warnings=warnings,
         model=words.MODEL,
+        title=words.TITLE,
+        key_figures=words.KEY_FIGURES,
     )

@@ -19,19 +19,20 @@ from netdesign.model.zones import ZONE_HEADINGS
 PLACES = "places per {period}"
 MANY_STRANDED = 0.05  # of the riders
 LOOSELY_PROVED = 1e-3  # of a utility, above which its error is shown beside it
+TITLE, KEY_FIGURES = "Capacity plan", ("riders", "capital_cost", "cost", "gain_over_nothing", "revenue")
 VIEWS = (
-    View("change", "What is added", width="added_capacity", colour="load_factor"),
+    View("change", "What is added", width="added_capacity"),
     View("today", "Today", width="capacity_today", colour="delay_today"),
     View("plan", "The plan", width="capacity", colour="delay"),
 )
 HEADINGS = ZONE_HEADINGS | {
-    "km": Heading("Length", "km"),
-    "capacity_today": Heading("Capacity today", PLACES),
+    "km": Heading("Length", "km", minor=True),
     "added_capacity": Heading("Added capacity", PLACES),
+    "capacity_today": Heading("Capacity today", PLACES),
     "capacity": Heading("Capacity", PLACES),
     "flow_today": Heading("Riders today", TRIPS),
     "flow": Heading("Riders", TRIPS),
-    "load_factor": Heading("Places taken", "%"),
+    "load_factor": Heading("Places taken", "%", minor=True),
     "delay_today": Heading("Delay today", "minutes"),
     "delay": Heading("Delay", "minutes"),
     "cost": Heading("Cost", MONEY),
@@ -77,8 +78,8 @@ def proof(settings: Settings, plan: Accounts, bound: float | None, searched: boo
     return found
 
 
-def stranded(riders: float, without_route_home: float) -> list[str]:
-    if without_route_home <= MANY_STRANDED * riders:
+def stranded(settings: Settings, riders: float, without_route_home: float) -> list[str]:
+    if without_route_home <= MANY_STRANDED * riders or settings.format_version == 1:  # which has no cases to advise
         return []
     return [
         f"{number(without_route_home)} riders ({percent(without_route_home / riders)}) have no route home. "

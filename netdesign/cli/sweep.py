@@ -30,8 +30,10 @@ def sweep(
     overwrite: Overwrite = False,
 ) -> None:
     """Solve over a grid of settings. Run it again to resume."""
+    from netdesign.api.scenario import study_of
     from netdesign.model.assignments import parse_assignments
     from netdesign.model.words import number
+    from netdesign.report.sweep import sweep_answer
     from netdesign.sweep.runner import FIGURES, Sweep
 
     options = {"method": method.value, "seed": seed, "time_limit": time_limit}
@@ -47,6 +49,7 @@ def sweep(
     figures = [name for name in figures if name in ("utility", "cost") or table[name].astype(float).any()]
     table = table[list(job.points[0])].join(table[figures].astype(float))
     print(table.to_string(index=False, formatters=dict.fromkeys(figures, number), na_rep="failed"))
+    print("", *sweep_answer(study_of(job.scenario).settings, job.runs()), sep="\n")
     print(f"\n{resumed} of {total} runs were already done. " * bool(resumed) + f"Open {out / 'report.html'}")
     warn(job.warnings[warned:])
     warn(f"The run {job.points[position]} failed: {error}" for position, error in job.errors.items())

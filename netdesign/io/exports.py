@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from netdesign.io.result_layers import Layer, geodataframe, plan_layer, zone_layer
+from netdesign.io.results import layout_of
 from netdesign.io.tables import write_csv
 from netdesign.model.outcome import Outcome
 
@@ -105,7 +106,7 @@ def write_data(outcome: Outcome, folder: Path, names: Collection[str]) -> None:
     for name in tables:  # format 1 fixes the columns of plan.csv
         write_csv(_credited((full if settings.format_version > 1 else tables)[name], credit), folder / f"{name}.csv")
     (folder / "summary.json").write_text(json_text(outcome.summary), "utf-8")
-    (folder / "layout.json").write_text(json.dumps(vars(outcome.drawing) | credit), "utf-8")
+    (folder / "layout.json").write_text(json.dumps(layout_of(outcome) | credit), "utf-8")
     for name, layer in ((PLAN_MAP, layers["plan"]), (ZONE_MAP, layers["zones"])):
         if name in names:
             _write_geojson(layer, credit, folder / name)

@@ -76,6 +76,7 @@ class Outcome:
     warnings: Sequence[str] = ()
     model: Sequence[str] = ()  # sentences: what the kind assumes of travellers and costs
     title: str = "Plan"
+    decided: str = "capacity"  # the column of "plan" that a plan decides; `compare` maps its change
     key_figures: Sequence[str] = ("cost", "gain_over_nothing")  # keys of `figures`; the first four there open a page
 
     def detailed(self, name: str) -> pd.DataFrame:

@@ -1,53 +1,126 @@
-"""The geometry of a small line chart, which a template draws as SVG."""
+"""The geometry of small line charts, which a template draws as SVG."""
 
-import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
+from netdesign.model.setting_words import setting_text
 from netdesign.model.words import number
+from netdesign.report.scales import ticks
 
-LEFT, RIGHT, TOP, BOTTOM = 70, 460, 12, 200
+LEFT, RIGHT, TOP, BOTTOM = 84, 470, 12, 200
+APART = 60  # between the end of an axis of numbers and "none"
+SAME = 1.5  # curves that are nowhere further apart than this are drawn as one
+COLOURS = (
+    *("#1667b1", "#d9601a", "#1b8a5a", "#b5172f", "#7b4fb0", "#8a6d00"),
+    *("#222222", "#d4569e", "#0aa2c0", "#7f9a12", "#7a4a2b", "#7d8894"),
+)
+MARKERS = (
+    "m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0",
+    "m-3.5-3.5h7v7h-7z",
+    "m0-5 4.5 8h-9z",
+    "m0-5 5 5-5 5-5-5z",
+    "m0 5 4.5-8h-9z",
+)
+DASHES = ("none", "7 3", "2 3")
+MOST_CHARTS = 4
+
+Series = Mapping[Any, float | None]  # y by x; None where a run failed
 
 
-def _ticks(values: Sequence[float]) -> list[float]:
-    low, high = min(values), max(values)
-    span = max(high - low, 0.01 * abs(high)) or 1.0
-    power = 10 ** math.floor(math.log10(span / 4))
-    step = next(size * power for size in (1, 2, 5, 10) if span / (size * power) <= 5)
-    first = math.floor(low / step)
-    return [step * count for count in range(first, max(math.ceil(high / step), first + 1) + 1)]
+@dataclass(frozen=True)
+class Curve:
+    name: str
+    colour: str
+    marker: str
+    dashes: str
+    path: str
+    points: Sequence[tuple[float, float, str]]
+    failures: Sequence[float]  # their x
 
 
-def line_chart(series: Mapping[str, Sequence[tuple[Any, float]]], x_label: str, y_label: str) -> dict[str, Any]:
-    """`series` maps a name to its points. Values of x that are not numbers become categories."""
-    xs = list(dict.fromkeys(x for points in series.values() for x, _ in points))
-    if all(isinstance(x, int | float) and not isinstance(x, bool) for x in xs):
-        x_ticks = {tick: number(tick) for tick in _ticks(xs)}
-        position = {x: float(x) for x in xs}
-    else:
-        x_ticks = {float(place): str(x) for place, x in enumerate(xs)}
-        position = {x: float(place) for place, x in enumerate(xs)}
-    y_ticks = _ticks([y for points in series.values() for _, y in points])
+@dataclass(frozen=True)
+class Chart:
+    x_label: str
+    y_label: str
+    x_ticks: Sequence[tuple[float, str]]
+    y_ticks: Sequence[tuple[float, str]]
+    curves: Sequence[Curve]
+    gap: float | None  # where the axis is broken, before "none"
+    left_out: int  # curves that no chart has room for
+    box: tuple[int, int, int, int] = (LEFT, RIGHT, TOP, BOTTOM)
 
-    def across(x: float) -> float:
-        return round(float(np.interp(x, [min(x_ticks), max(x_ticks)], [LEFT, RIGHT])), 1)
 
-    def up(y: float) -> float:
-        return round(float(np.interp(y, [y_ticks[0], y_ticks[-1]], [BOTTOM, TOP])), 1)
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
 
-    def label(x: Any) -> str:
-        return number(x) if isinstance(x, float) else str(x)
 
-    return {
-        "box": (LEFT, RIGHT, TOP, BOTTOM),
-        "x_label": x_label,
-        "y_label": y_label,
-        "x_ticks": [(across(tick), text) for tick, text in x_ticks.items()],
-        "y_ticks": [(up(tick), number(tick)) for tick in y_ticks],
-        "series": {
-            name: sorted((across(position[x]), up(y), f"{label(x)}: {number(y)}") for x, y in points)
-            for name, points in series.items()
-        },
-    }
+def _tick_text(value: float, step: float) -> str:
+    return f"{value / 1e6:,g}M" if step >= 1e6 and value else f"{round(value, 12):,.12g}"
+
+
+def _axis(values: Sequence[float], start: float, end: float) -> tuple[Any, list[tuple[float, str]]]:
+    marks = ticks(min(values), max(values))
+
+    def place(value: float) -> float:
+        return round(float(np.interp(value, [marks[0], marks[-1]], [start, end])), 1)
+
+    return place, [(place(mark), _tick_text(mark, marks[1] - marks[0])) for mark in marks]
+
+
+def _across(xs: Sequence[Any]) -> tuple[dict[Any, float], list[tuple[float, str]], float | None]:
+    """Numbers lie on a true axis, with "none" apart from it. Other values are spaced evenly."""
+    numbers = [x for x in xs if x is not None]
+    if not numbers or not all(map(is_number, numbers)):
+        places = {x: LEFT + (RIGHT - LEFT) * (position + 0.5) / len(xs) for position, x in enumerate(xs)}
+        return places, [(place, setting_text(x)) for x, place in places.items()], None
+    place, marks = _axis(numbers, LEFT, RIGHT - APART * (None in xs))
+    places = {x: RIGHT if x is None else place(x) for x in xs}
+    return (places, [*marks, (RIGHT, "none")], RIGHT - APART / 2) if None in xs else (places, marks, None)
+
+
+def _merged(series: Mapping[str, Series], up: Any) -> dict[str, Series]:
+    """Curves that would hide each other become one, under all their names."""
+
+    def coincide(one: Series, other: Series) -> bool:
+        pairs = [(y, other.get(x)) for x, y in one.items()]
+        return all(a is b if a is None or b is None else abs(up(a) - up(b)) <= SAME for a, b in pairs)
+
+    groups: list[list[str]] = []
+    for name, own in series.items():
+        if group := next((group for group in groups if coincide(own, series[group[0]])), None):
+            group.append(name)
+        else:
+            groups.append([name])
+    return {"; ".join(group) + " (the same curve)" * (len(group) > 1): series[group[0]] for group in groups}
+
+
+def _curve(position: int, name: str, series: Series, across: Mapping[Any, float], up: Any, gap: float | None) -> Curve:
+    ordered = sorted(series.items(), key=lambda point: across[point[0]])
+    joined = [(x, y) for x, y in ordered if x is not None or gap is None]
+    stretches = [list(run) for failed, run in groupby(joined, lambda point: point[1] is None) if not failed]
+    return Curve(
+        name=name,
+        colour=COLOURS[position % len(COLOURS)],
+        marker=MARKERS[position % len(MARKERS)],
+        dashes=DASHES[position % len(DASHES)],
+        path="".join("M" + "L".join(f"{across[x]} {up(y)}" for x, y in run) for run in stretches),
+        points=[(across[x], up(y), f"{setting_text(x)}: {number(y)}") for x, y in ordered if y is not None],
+        failures=[across[x] for x, y in ordered if y is None],
+    )
+
+
+def line_charts(series: Mapping[str, Series], x_label: str, y_label: str) -> list[Chart]:
+    """As many charts, on the same axes, as give each curve a colour of its own."""
+    across, x_ticks, gap = _across(list(dict.fromkeys(x for points in series.values() for x in points)))
+    up, y_ticks = _axis([y for points in series.values() for y in points.values() if y is not None], BOTTOM, TOP)
+    size = len(COLOURS)
+    drawn = dict(list(series.items())[: size * MOST_CHARTS])
+    curves = [_curve(n, name, own, across, up, gap) for n, (name, own) in enumerate(_merged(drawn, up).items())]
+    return [
+        Chart(x_label, y_label, x_ticks, y_ticks, curves[first : first + size], gap, len(series) - len(drawn))
+        for first in range(0, len(curves), size)
+    ]

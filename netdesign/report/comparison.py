@@ -3,70 +3,31 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from netdesign.errors import InputError
-from netdesign.io.atomic import replacing
-from netdesign.io.exports import flattened, json_text
-from netdesign.io.results import SavedResult, read_result
+from netdesign.io.exports import json_text
+from netdesign.io.ownership import COMPARISON, require_room, saving
+from netdesign.io.release_1 import RELEASE_1_WORDS
+from netdesign.io.results import SavedResult, looked_up, read_result
 from netdesign.io.tables import write_csv
 from netdesign.model.drawing import Drawing
-from netdesign.report.pages import ZONES_SHOWN, map_data, render
+from netdesign.model.figures import MONEY
+from netdesign.model.outcome import Figure, Heading
+from netdesign.report import figures
+from netdesign.report.comparison_sheets import ComparisonSheets
+from netdesign.report.differences import setting_changes, warnings_about
+from netdesign.report.map_data import map_data
+from netdesign.report.matching import matched_by_id, matched_plans, matched_zones
+from netdesign.report.rendering import render
+from netdesign.report.units import Units, difference
 
-COMPARISON_FILES = ("comparison.json", "links.csv", "zones.csv", "report.html")
-FIGURES = {
-    "utility": "Utility",
-    "revenue": "Fare revenue",
-    "rider_benefit": "Rider benefit",
-    "cost": "Cost",
-    "riders": "Riders",
-    "passenger_minutes": "Passenger minutes",
-    "trips_turned_away": "Trips that delays turn away",
-}
-
-
-def _warnings(a: SavedResult, b: SavedResult) -> list[str]:
-    found = [
-        f"The two results have different {what}, so their differences do not come from the plans alone."
-        for column, what in (("volume", "demand"), ("alt_time", "competing times (alt_time)"))
-        if a.summary["fingerprints"][column] != b.summary["fingerprints"][column]
-    ]
-    for name in ("currency", "period"):
-        if a.summary["settings"].get(name) != b.summary["settings"].get(name):
-            found.append(f"The two results state a different {name}.")
-    if a.summary["modelled_demand"] or b.summary["modelled_demand"]:
-        found.append("The demand is modelled, not counted.")
-    return found
+ID_COLUMNS = {"projects": "project_id", "lines": "line_id"}
 
 
-def _links(a: SavedResult, b: SavedResult) -> pd.DataFrame:
-    keys = ["link_id", "direction", "from_node_id", "to_node_id"]
-    both = a.links.merge(b.links, on=keys, how="outer", suffixes=("_a", "_b"))
-    links = both[keys].assign(name=both["name_b"].fillna(both["name_a"]))
-    for column in ("capacity", "flow", "cost"):
-        before, after = both[f"{column}_a"].fillna(0.0), both[f"{column}_b"].fillna(0.0)
-        links[f"{column}_a"], links[f"{column}_b"] = before, after
-        links[f"{column}_change"] = (after - before).where(after != before, 0.0)
-    return links
-
-
-def _zones(a: SavedResult, b: SavedResult, names: dict[str, str]) -> pd.DataFrame:
-    def by_origin(result: SavedResult) -> pd.DataFrame:
-        pairs = result.pairs.assign(minutes=result.pairs["riders"] * result.pairs["travel_time"])
-        zones = pairs.groupby("o_zone_id")[["volume", "riders", "minutes"]].sum()
-        return zones.assign(minutes=zones["minutes"] / zones["riders"])
-
-    zones = (
-        by_origin(a)
-        .add_suffix("_a")
-        .join(by_origin(b).add_suffix("_b"), how="outer")
-        .rename_axis("zone_id")
-        .reset_index()
-    )
-    zones.insert(1, "name", [names.get(zone, zone) for zone in zones["zone_id"]])
-    zones["riders_change"] = zones["riders_b"].fillna(0.0) - zones["riders_a"].fillna(0.0)
-    return zones.sort_values("riders_change", ascending=False)
+def _names(first: Path, second: Path) -> tuple[str, str]:
+    """As much of the two paths as tells them apart."""
+    a, b = first.resolve().parts, second.resolve().parts
+    depth = next((depth for depth in range(1, max(len(a), len(b))) if a[-depth:] != b[-depth:]), 1)
+    return "/".join(a[-depth:]), "/".join(b[-depth:])
 
 
 def _drawing(a: Drawing, b: Drawing) -> Drawing:
@@ -76,45 +37,76 @@ def _drawing(a: Drawing, b: Drawing) -> Drawing:
     return Drawing(geographic=b.geographic, **merged)
 
 
-def compare(first: Path, second: Path, out: Path) -> dict[str, Any]:
-    """Write the comparison to `out`, and return its figures and warnings."""
+def _figures(a: SavedResult, b: SavedResult) -> list[Figure]:
+    """Those that both have, from A to B. A result lists no figure that is 0, but comparison.json always had some."""
+    always = {key: Heading(*words) for key, words in RELEASE_1_WORDS["figures"].items()}
+    fuller, other = sorted([a.figures, b.figures], key=len, reverse=True)
+    named = {**fuller, **other, **(always if a.kind == RELEASE_1_WORDS["kind"] else {}), **fuller}
+    found = [
+        Figure(key, heading.label, heading.unit, looked_up(b.summary, key), looked_up(a.summary, key))
+        for key, heading in named.items()
+    ]
+    terms = [figure for figure in found if figure.key in figures.SIGNS]
+    terms.sort(key=lambda figure: list(figures.SIGNS).index(figure.key))
+    ordered = [*terms, *(figure for figure in found if figure.key not in figures.SIGNS)]
+    return [figure for figure in ordered if figure.value is not None and figure.today is not None]
+
+
+def _headline(a: SavedResult, b: SavedResult, units: Units) -> str:
+    gain, dearer = (difference(a.summary[key], b.summary[key]) or 0.0 for key in ("utility", "cost"))
+    cost = f"{units.amount(abs(dearer), MONEY)} {'more' if dearer > 0 else 'less'}" if dearer else "the same"
+    if abs(gain) <= a.summary["utility_error"] + b.summary["utility_error"]:
+        return f"B costs {cost}, and is worth the same as A."
+    worth = f"{units.amount(abs(gain), MONEY)} {'better' if gain > 0 else 'worse'}"
+    return f"B costs {cost}. With that counted, it is {worth} than A."
+
+
+def compare(first: Path, second: Path, out: Path, overwrite: bool = False) -> dict[str, Any]:
+    """Write the comparison to `out`, and return what its comparison.json holds."""
     a, b = read_result(first), read_result(second)
-    if (out / "summary.json").exists() or (out / "sweep.csv").exists():
-        raise InputError(f"{out}: it holds a result, whose report would be lost. Name another folder.")
-    drawing = _drawing(a.drawing, b.drawing)
-    links, zones = _links(a, b), _zones(a, b, drawing.zone_names)
-    figures = {
-        key: {"a": a.summary[key], "b": b.summary[key], "change": b.summary[key] - a.summary[key]} for key in FIGURES
+    if a.kind != b.kind:
+        raise InputError(
+            f"{first} is a result of the kind {a.kind}, and {second} one of the kind {b.kind}. Their figures mean "
+            "different things, so they cannot be compared. Name two results of one kind."
+        )
+    listed = {name: key for name, key in ID_COLUMNS.items() if name in a.tables or name in b.tables}
+    require_room(out, COMPARISON, [*COMPARISON.unlisted, *(f"{name}.csv" for name in listed)], overwrite)
+    drawing, units, rows = _drawing(a.drawing, b.drawing), Units.of(b.summary["settings"]), matched_plans(a, b)
+    tables = {"links": rows, "zones": matched_zones(a, b, drawing.zone_names)}
+    tables |= {name: matched_by_id(a, b, name, key) for name, key in listed.items()}
+    found, names = _figures(a, b), _names(first, second)
+    comparison: dict[str, Any] = {
+        "a": names[0],
+        "b": names[1],
+        "headline": _headline(a, b, units),
+        "figures": {
+            f.key: {"a": f.today, "b": f.value, "change": (f.value or 0) - (f.today or 0)}
+            | {"label": f.label, "unit": units.name(f.unit) or f.unit}
+            for f in found
+        },
+        "warnings": warnings_about(a, b, rows),
     }
-    comparison = {
-        "a": first.resolve().name,
-        "b": second.resolve().name,
-        "figures": figures,
-        "warnings": _warnings(a, b),
-    }
-    settings_a, settings_b = (dict(flattened(result.summary["settings"])) for result in (a, b))
-    moved = zones[np.abs(zones["riders_change"]) > 1e-6 * zones[["volume_a", "volume_b"]].max(axis=1)]
-    lines = [drawing.line(link, way) for link, way in zip(links["link_id"], links["direction"], strict=True)]
+    sheets = ComparisonSheets(a, b, tables, drawing, units)
+    settings = [result.summary["settings"] for result in (b, a)]
+    background = settings[0].get("background") or settings[1].get("background")
+    keys = [key for key in (*b.key_figures, "cost") if key != "gain_over_nothing"]
     page = render(
         "comparison.html",
-        **comparison,
-        summary=b.summary,
-        labels=FIGURES,
-        settings=[
-            (key, settings_a.get(key, "not set"), settings_b.get(key, "not set"))
-            for key in settings_a | settings_b
-            if settings_a.get(key) != settings_b.get(key) and key != "assumptions"
-        ],
-        gaining=moved[moved["riders_change"] > 0].to_dict("records"),
-        losing=moved[moved["riders_change"] < 0][::-1].to_dict("records"),
-        shown=2 * ZONES_SHOWN,
+        title=f"{names[0]} (A) and {names[1]} (B)",
+        comparison=comparison,
+        plans={"A": a.summary.get("headline"), "B": b.summary.get("headline")},
+        cards=figures.cards(found, [*list(dict.fromkeys(keys))[:3], "utility"], units, "{before} in A, {after} in B"),
+        who=sheets.zones.sentences(),
+        figures=figures.rows(found, units),
+        settings=setting_changes(a, b),
+        attribution=" ".join(dict.fromkeys(filter(None, (one.get("attribution") for one in settings)))),
         data=map_data(
-            drawing, links, lines, ["capacity_a", "capacity_b", "capacity_change", "flow_change", "cost_change"]
+            drawing, sheets.shapes(), tables["zones"]["zone_id"].tolist(), sheets.layers(), list(sheets), background
         ),
     )
-    with replacing(out, COMPARISON_FILES) as stage:
+    with saving(out, COMPARISON, overwrite) as stage:
         (stage / "comparison.json").write_text(json_text(comparison), "utf-8")
-        write_csv(links, stage / "links.csv")
-        write_csv(zones, stage / "zones.csv")
+        for name, table in tables.items():
+            write_csv(table.drop(columns=["row_a", "row_b"], errors="ignore"), stage / f"{name}.csv")
         (stage / "report.html").write_text(page, "utf-8")
     return comparison

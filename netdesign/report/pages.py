@@ -1,104 +1,144 @@
-"""The HTML pages. Each is one file, with the map library inside it."""
+"""A result's page, and its summary in a notebook."""
 
-import re
-from collections.abc import Sequence
-from functools import cache
-from importlib.resources import files
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
-import jinja2
 import numpy as np
 import pandas as pd
 
-from netdesign.io.exports import flattened
-from netdesign.model.drawing import Drawing
+from netdesign.io.results import looked_up
 from netdesign.model.outcome import Outcome
+from netdesign.model.setting_words import dotted, heading_of, setting_headings
 from netdesign.model.words import number, percent
-from netdesign.report import words
-from netdesign.report.charts import line_chart
+from netdesign.report import figures
+from netdesign.report.charts import line_charts
+from netdesign.report.layers import TODAY, plan_rows, result_layers
+from netdesign.report.map_data import map_data
+from netdesign.report.rendering import render
+from netdesign.report.result_sheets import ResultSheets
+from netdesign.report.scales import LOAD_STEPS, RAMP, Bands
+from netdesign.report.terminal import ENDINGS, opening
+from netdesign.report.units import Units, bare
+from netdesign.report.zones import ZoneChanges
 
-ZONES_SHOWN = 5
-LABELLED_ZONES = 60
+TRIP_FATES = {
+    "riders": "Ride the network",
+    "competing_mode": "Take the competing mode",
+    "no_route": "Have no open route",
+    "inside_zone": "Stay inside one zone",
+    "read": "All trips",
+}
+SAID_ELSEWHERE = (
+    "name",
+    "kind",
+    "assumptions",
+    "attribution",
+    "modelled_demand",
+    "placeholder_economics",
+    "background",
+)
 
 
-def _leaflet(name: str) -> str:
-    text = (files("xstatic.pkg.leaflet") / "data" / name).read_text(encoding="utf-8")
-    return re.sub(r"//# sourceMappingURL=.*|url\((?:images/|#)[^)]*\)", "", text)
+@dataclass(frozen=True)
+class Congestion:
+    """The share of traffic in each band of load, today and in the plan."""
+
+    label: str
+    bands: list[tuple[str, str]]  # words and colour
+    shares: Mapping[str, list[float]]
 
 
-@cache
-def _environment() -> jinja2.Environment:
-    loader = jinja2.PackageLoader("netdesign.report")
-    environment = jinja2.Environment(
-        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters |= {"number": number, "percent": percent}
-    environment.globals |= {"leaflet": _leaflet, "money": words.money}
-    return environment
+def _congestion(outcome: Outcome, rows: pd.DataFrame) -> Congestion | None:
+    if f"load_factor{TODAY}" not in outcome.headings or not {f"load_factor{TODAY}", f"flow{TODAY}"} <= set(rows):
+        return None
+    bands, shares = Bands(LOAD_STEPS, is_share=True), {}
+    for when, suffix in (("Today", TODAY), ("The plan", "")):
+        flow = rows[f"flow{suffix}"].fillna(0.0).to_numpy()
+        if flow.any():
+            band = bands.of(rows[f"load_factor{suffix}"].to_numpy(float))
+            shares[when] = (np.bincount(band, flow, len(RAMP)) / flow.sum()).tolist()
+    return Congestion(outcome.headings["load_factor"].label, list(zip(bands.labels, RAMP, strict=True)), shares)
 
 
-def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
+def _cases(outcome: Outcome, units: Units) -> list[tuple[str, str, list[str]]]:
+    """A row for each figure that cases have, and a cell for each case."""
+    cases = list((outcome.summary.get("cases") or {}).values())
+    found = [("Share of the periods", "", [percent(case["weight"]) for case in cases])]
+    for figure in outcome.figures:
+        values = [looked_up(case, figure.key) for case in cases]
+        if any(values) and figure.key != "capital_cost":
+            found.append((figure.label, units.name(figure.unit), [bare(value, figure.unit) for value in values]))
+    return found if cases else []
 
 
-def map_data(
-    drawing: Drawing, links: pd.DataFrame, lines: Sequence[list[list[float]] | None], columns: Sequence[str]
-) -> dict[str, Any]:
-    """What the page's script draws: a row of text and numbers for each link, and its points, north first."""
-    corners = np.array([point for line in lines if line for point in (line[0], line[-1])] or [[0.0, 0.0]])
-    origin, scale = (
-        (0.0, 1.0) if drawing.geographic else (corners.min(axis=0), 256 / (np.ptp(corners, axis=0).max() or 1))
-    )
+def _trip_fates(summary: Mapping[str, Any]) -> list[tuple[str, str]]:
+    trips = summary.get("trips") or {}
+    if not (trips.get("competing_mode") or trips.get("no_route")):
+        return []
+    return [(label, number(trips[key])) for key, label in TRIP_FATES.items() if trips.get(key)]
 
-    def placed(points: Any) -> Any:
-        return np.round((np.array(points) - origin) * scale, 5)[..., ::-1].tolist()
 
-    def brief(value: float) -> float | str | None:
-        return None if value != value else str(value) if np.isinf(value) else float(f"{value:.6g}")
+def _settings(outcome: Outcome, units: Units) -> list[tuple[str, str]]:
+    headings = setting_headings(type(outcome.settings))
+    given = dotted(outcome.settings.model_dump(exclude_defaults=True, exclude=set(SAID_ELSEWHERE)))
+    named = [(heading_of(key, headings), value) for key, value in given.items()]
+    return [(heading.label, units.setting(value, heading.unit)) for heading, value in named if heading]
 
-    cells = [links["link_id"].tolist(), links["name"].tolist(), words.link_labels(links, drawing)]
-    cells += [[brief(value) for value in links[column].tolist()] for column in columns]
-    zones = drawing.zones if len(drawing.zones) <= LABELLED_ZONES else {}
+
+def _limits(outcome: Outcome) -> list[str]:
+    summary = outcome.summary
+    found = [sentence for sentence in outcome.held_back_by if sentence not in opening(outcome)]
+    if summary["method"] == "evaluate":
+        found.append("This was scored as it was given, with no search for a better plan.")
+    elif not outcome.held_back_by:
+        found.append("No limit holds it back: the search found nothing more that is worth its cost.")
+    return found + list(outcome.proof[-1:] if summary["utility_bound"] is not None else ())
+
+
+def _stranded(outcome: Outcome) -> list[str]:
+    count = outcome.summary.get("riders_without_route_home") or 0
+    is_news = count >= 1 and not any("home" in warning for warning in outcome.warnings)
+    return [f"There is no route home for {number(round(count))} of those who travel."] * is_news
+
+
+def _answer(outcome: Outcome, units: Units) -> dict[str, Any]:
     return {
-        "geographic": drawing.geographic,
-        "columns": ["id", "name", "ends", *columns, "line"],
-        "rows": list(zip(*cells, [line and placed(line) for line in lines], strict=True)),
-        "zones": [(drawing.zone_names.get(zone, zone), placed(point)) for zone, point in zones.items()],
-    }
-
-
-def _answer(outcome: Outcome) -> dict[str, Any]:
-    return {
-        "summary": outcome.summary,
-        "headline": " ".join(outcome.headline),
-        "accounts": words.accounts(outcome),
+        "title": f"{outcome.title}: {outcome.settings.name}",
+        "opening": opening(outcome),
+        "limits": _limits(outcome),
+        "warnings": outcome.warnings,
+        "figures": figures.rows(outcome.figures, units),
+        "attribution": outcome.settings.attribution,
     }
 
 
 def notebook_summary(outcome: Outcome) -> str:
-    return render("notebook.html", **_answer(outcome))
+    units = Units.of(outcome.summary["settings"])
+    utility = units.amount(outcome.accounts.utility, "{money} per {period}")
+    return render("notebook.html", **_answer(outcome, units), utility=utility)
 
 
 def result_page(outcome: Outcome) -> str:
-    summary, zones = (
-        outcome.summary,
-        outcome.zones.assign(zone=outcome.zones["zone_id"], volume=outcome.zones["trips"]).to_dict("records"),
-    )
-    history = [(point["seconds"], point["utility"]) for point in summary["history"]]
-    history = history[1:] if len(history) > 3 else history  # doing nothing would flatten the rest
-    shown = min(ZONES_SHOWN, (len(zones) + 1) // 2)
-    columns = [
-        c for c in ("capacity", "added_capacity", "flow", "load_factor", "delay", "cost") if c in outcome.tables["plan"]
-    ]
+    summary, units = outcome.summary, Units.of(outcome.summary["settings"])
+    rows, zones = plan_rows(outcome), ZoneChanges(outcome.zones)
+    history = {point["seconds"]: point["utility"] for point in summary["history"][1:]}  # the first would flatten it
+    layers, sheets = result_layers(outcome, rows, zones), list(ResultSheets(outcome, rows, zones, units))
+    background = summary["settings"].get("background")
+    utility = f"Best utility so far, {units.name('{money} per {period}')}"
     return render(
         "result.html",
-        **_answer(outcome),
-        data=map_data(outcome.drawing, outcome.tables["plan"], outcome.shapes, columns),
-        best=zones[:shown],
-        worst=zones[shown:][::-1][:shown],
-        trips=words.trip_fates(summary),
-        ending=words.ENDINGS[summary["status"]],
-        progress=history and line_chart({"": history}, "Seconds", "Best utility so far"),
-        settings=flattened(outcome.settings.model_dump(exclude_defaults=True, exclude={"assumptions"})),
+        **_answer(outcome, units),
+        outcome=outcome,
+        summary=summary,
+        units=units,
+        cards=figures.cards(outcome.figures, outcome.key_figures, units, "{after}, from {before} today"),
+        who=[*zones.sentences(), *_stranded(outcome)],
+        congestion=_congestion(outcome, rows),
+        cases=_cases(outcome, units),
+        trips=_trip_fates(summary),
+        ending=ENDINGS[summary["status"]],
+        progress=line_charts({"": history}, "Seconds", utility) if len(history) > 2 else [],
+        settings=_settings(outcome, units),
+        data=map_data(outcome.drawing, outcome.shapes, outcome.zones["zone_id"].tolist(), layers, sheets, background),
     )

@@ -1,0 +1,76 @@
+// Draws one layer as SVG. Rows of one style share a path, which keeps a city quick.
+const MOST_LABELS = 40, LETTER = 6.2, LINE_HEIGHT = 13;
+const scene = {layer: null, offsets: [], strokes: [], dots: []};
+const canvas = shape("svg", {id: "drawing"});
+map.getPane("overlayPane").append(canvas);
+const smallestDot = zonePoints.length > 300 ? 1.5 : zonePoints.length > 80 ? 2.5 : 4;
+const radiusOf = size => smallestDot * (1 + 2.5 * Math.sqrt(size));
+
+function paths(rows, attributes = {}) {
+  const {sizes, colours} = scene.layer, styles = new Map();
+  for (const row of rows.filter(row => scene.strokes[row].length).sort((a, b) => sizes[a] - sizes[b])) {
+    const style = `${colours[row]} ${Math.round(2 * widthOf(sizes[row])) / 2}`;
+    styles.set(style, (styles.get(style) ?? "") + pathOf(scene.strokes[row]));
+  }
+  const group = shape("g", attributes);
+  for (const [style, d] of styles) {
+    group.append(shape("path", {d, "stroke": style.split(" ")[0], "stroke-width": style.split(" ")[1]}));
+  }
+  return group;
+}
+
+// As many zones' names as do not overlap, once few enough are in view.
+function labels(zones) {
+  const frame = L.bounds(map.containerPointToLayerPoint([0, 0]), map.containerPointToLayerPoint(map.getSize()));
+  const inView = zones.filter(zone => frame.contains(scene.dots[zone])), placed = [];
+  if (inView.length > MOST_LABELS) return [];
+  return inView.flatMap(zone => {
+    const name = sheets.zones.names[zone], {x, y} = scene.dots[zone], length = LETTER * name.length;
+    const gap = radiusOf(scene.layer.zone_sizes[zone]) + 3;
+    const boxes = [x + gap, x - gap - length].map(left => L.bounds([left, y - LINE_HEIGHT], [left + length, y]));
+    const box = boxes.find(box => frame.contains(box) && !placed.some(other => other.overlaps(box)));
+    if (!box) return [];
+    placed.push(box);
+    const isLeft = box === boxes[1];
+    return shape("text", {"x": x + (isLeft ? -gap : gap), "y": y - 3, "text-anchor": isLeft ? "end" : "start"}, name);
+  });
+}
+
+function highlight() {
+  const own = planRowsOf(selection), all = chosenRows().flatMap(planRowsOf), group = shape("g", {id: "chosen"});
+  const thickest = own.reduce((most, row) => Math.max(most, widthOf(scene.layer.sizes[row])), 0);
+  const d = own.map(row => pathOf(scene.strokes[row])).join("");
+  if (d) group.append(shape("path", {d, "class": "halo", "stroke-width": thickest + 7}));
+  group.append(paths(all));
+  const dot = selection.sheet === sheets.zones && scene.dots[selection.row];
+  const r = dot && radiusOf(scene.layer.zone_sizes[selection.row]) + 5;
+  if (dot) group.append(shape("circle", {class: "halo", cx: dot.x, cy: dot.y, r, style: "stroke-width: 6"}));
+  canvas.classList.toggle("dimmed", all.length > 1);
+  return group;
+}
+
+function draw() {
+  const scale = 2 ** map.getZoom(), origin = map.getPixelOrigin(), size = map.getSize();
+  const toScreen = point => L.point(point.x * scale - origin.x, point.y * scale - origin.y);
+  const view = L.bounds([size.multiplyBy(-1), size.multiplyBy(2)].map(corner => map.containerPointToLayerPoint(corner)));
+  const {zone_sizes: sizes, zone_colours: colours} = scene.layer;
+  scene.strokes = rowPoints.map((_, row) => stroke(row, scene.offsets[row], toScreen, view));
+  scene.dots = zonePoints.map(point => point && toScreen(point));
+  const zones = sizes.map((_, zone) => zone).filter(zone => scene.dots[zone]).sort((a, b) => sizes[b] - sizes[a]);
+  const dots = shape("g", {class: "zones"});
+  for (const zone of zones) {
+    const {x: cx, y: cy} = scene.dots[zone];
+    dots.append(shape("circle", {cx, cy, r: radiusOf(sizes[zone]), fill: colours[zone], style: `stroke-width: ${smallestDot / 4}`}));
+  }
+  canvas.replaceChildren(paths(rowPoints.map((_, row) => row), {class: "strokes"}), highlight(), dots, ...labels(zones));
+}
+
+function showLayer(position) {
+  scene.layer = data.layers[position];
+  scene.offsets = offsetsIn(scene.layer);
+  [...byId("views").children].forEach((choice, i) => choice.setAttribute("aria-pressed", i === position));
+  byId("view-name").textContent = scene.layer.label;
+  showLegend(scene.layer);
+  map.invalidateSize({animate: false, pan: false});
+  draw();
+}

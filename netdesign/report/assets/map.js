@@ -1,0 +1,60 @@
+// The map's frame: where things are, and how it is moved.
+const PADDING = 26;
+const map = L.map("map", {
+  crs: data.geographic ? L.CRS.EPSG3857 : L.CRS.Simple,
+  minZoom: data.geographic ? 1 : -2,
+  maxZoom: data.geographic ? 19 : 10,
+  zoomSnap: 0,
+  zoomAnimation: false,
+  // The wheel and one finger scroll the page, as they do everywhere else on it.
+  scrollWheelZoom: false,
+  dragging: !matchMedia("(pointer: coarse)").matches,
+});
+map.attributionControl.setPrefix("Leaflet");
+map.getContainer().addEventListener("wheel", event => {
+  if (!event.ctrlKey && !event.metaKey) return;
+  event.preventDefault();
+  map.setZoomAround(map.mouseEventToContainerPoint(event), map.getZoom() - Math.sign(event.deltaY) / 2);
+}, {passive: false});
+
+// Points at zoom 0. At any other they are these times a power of two.
+function decoded(moves) {
+  const points = [];
+  for (let i = 0, x = 0, y = 0; i < moves.length; i += 2) {
+    x += moves[i];
+    y += moves[i + 1];
+    points.push(Object.assign(map.project([y / data.steps, x / data.steps], 0), {id: `${x},${y}`}));
+  }
+  return points;
+}
+
+const rowPoints = data.shapes.map(decoded);
+const zonePoints = data.zones.map(moves => decoded(moves)[0]);
+
+function boundsOf(points) {
+  const box = L.bounds(points.length ? points : [[0, 0]]);
+  return L.latLngBounds(map.unproject(box.min, 0), map.unproject(box.max, 0));
+}
+
+const extent = boundsOf([...rowPoints.flat(), ...zonePoints.filter(Boolean)]);
+
+function showAll() {
+  map.invalidateSize({animate: false});
+  map.fitBounds(extent, {padding: [PADDING, PADDING], animate: false});
+}
+
+// Bring points into view, clear of the `covered` pixels at the foot, and closer if they would be a speck.
+function reveal(points, covered) {
+  if (!points.length) return;
+  const bounds = boundsOf(points), corners = [bounds.getNorthWest(), bounds.getSouthEast()];
+  const box = L.bounds(corners.map(corner => map.latLngToContainerPoint(corner)));
+  const isSpeck = points.length > 1 && box.min.distanceTo(box.max) < PADDING;
+  if (!isSpeck && L.bounds([0, 0], map.getSize().subtract([0, covered])).contains(box)) return;
+  const closer = isSpeck ? Math.min(Math.log2(3 * PADDING / box.min.distanceTo(box.max)), 5) : 0;
+  map.fitBounds(bounds, {
+    paddingTopLeft: [PADDING, PADDING],
+    paddingBottomRight: [PADDING, PADDING + covered],
+    maxZoom: map.getZoom() + closer,
+    animate: false,
+  });
+}

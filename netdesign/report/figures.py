@@ -1,0 +1,61 @@
+"""Figures as the rows and cards that pages and the terminal show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from netdesign.model.outcome import Figure
+from netdesign.report.units import Units, bare, bare_change, difference
+
+CARDS = 4
+SIGNS = {"revenue": "+", "rider_benefit": "+", "time_benefit": "+", "crowding_cost": "−", "cost": "−", "utility": "="}
+_RATIOS = ("benefit_cost_ratio", "added_cost_recovery")
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    unit: str
+    before: str
+    after: str
+    change: str
+    sign: str  # in the sum that gives the utility
+    is_money: bool
+
+
+@dataclass(frozen=True)
+class Card:
+    label: str
+    value: str
+    unit: str
+    totals: str
+
+
+def rows(figures: Sequence[Figure], units: Units) -> list[Row]:
+    """Figures that have nothing to say are left out."""
+    return [
+        Row(
+            label=figure.label,
+            unit=units.name(figure.unit),
+            before="" if figure.today is None else bare(figure.today, figure.unit),
+            after=bare(figure.value, figure.unit),
+            change="" if figure.today is None else bare_change(difference(figure.today, figure.value), figure.unit),
+            sign=SIGNS.get(figure.key, ""),
+            is_money="{money}" in figure.unit or figure.key in _RATIOS,
+        )
+        for figure in figures
+        if figure.value or figure.today or figure.key in ("cost", "utility")
+    ]
+
+
+def cards(figures: Sequence[Figure], keys: Sequence[str], units: Units, totals: str) -> list[Card]:
+    """The change comes first, and then `totals`, a pattern with {before} and {after}."""
+    by_key, found = {figure.key: figure for figure in figures if figure.value is not None}, []
+    for figure in [by_key[key] for key in keys if key in by_key][:CARDS]:
+        value, unit = bare(figure.value, figure.unit), units.name(figure.unit)
+        if figure.today:
+            change = bare_change(difference(figure.today, figure.value), figure.unit)
+            both = totals.format(before=bare(figure.today, figure.unit), after=value)
+            found.append(Card(figure.label, *(("No change", "") if change == "0" else (change, unit)), totals=both))
+        else:
+            found.append(Card(figure.label, value, unit, ""))
+    return found

@@ -1,0 +1,79 @@
+"""A plan as a matplotlib figure."""
+
+from dataclasses import replace
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from netdesign.arrays import Floats
+from netdesign.errors import InputError
+from netdesign.model.outcome import Outcome
+from netdesign.report.layers import Key, Layer, measure, plan_rows, view_layer
+from netdesign.report.units import Units
+
+MAP_POINTS = 400  # about the side of the axes
+LABELLED_ZONES = 60
+HAIRLINE = 0.6
+
+
+def _to_the_right(line: Floats, distance: float) -> Floats:
+    along = np.gradient(line, axis=0)
+    along /= np.maximum(np.linalg.norm(along, axis=1, keepdims=True), 1e-300)
+    return np.asarray(line + distance * along[:, ::-1] * [1, -1])
+
+
+def _layer(outcome: Outcome, colour: str | None, view: str) -> Layer:
+    views, rows = {view.key: view for view in outcome.views}, plan_rows(outcome)
+    if view not in views:
+        raise InputError(f"view is {view!r}. It must be one of {', '.join(views)}.")
+    colours = [name for name in outcome.headings if name in rows and name == measure(name)]
+    if colour is not None and colour not in colours:
+        raise InputError(f"colour is {colour!r}. It must be one of {', '.join(colours)}.")
+    if colour is not None and f"{colour}_{view}" in rows:
+        colour = f"{colour}_{view}"
+    return view_layer(replace(views[view], colour=colour or views[view].colour), rows, outcome)
+
+
+def _label_zones(axes: Axes, outcome: Outcome, squeeze: Floats) -> None:
+    box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none", "alpha": 0.75}
+    for zone, place in outcome.drawing.zones.items():
+        x, y = place * squeeze
+        axes.plot(x, y, "o", color="white", markeredgecolor="#222", markersize=6)
+        name = outcome.drawing.zone_names.get(zone, zone)
+        axes.annotate(name, (x, y), (5, 5), textcoords="offset points", fontsize=7.5, bbox=box, parse_math=False)
+
+
+def plan_figure(outcome: Outcome, colour: str | None = None, view: str = "plan") -> Figure:
+    layer, summary = _layer(outcome, colour, view), outcome.summary
+    drawn = sorted((row for row, line in enumerate(outcome.shapes) if line), key=lambda row: layer.sizes[row])
+    lines = [np.array(outcome.shapes[row]) for row in drawn]
+    points = np.concatenate(lines)
+    squeeze = np.array([np.cos(np.radians(points[:, 1].mean())) if outcome.drawing.geographic else 1.0, 1.0])
+    per_point, widest = np.ptp(points * squeeze, axis=0).max() / MAP_POINTS, np.clip(70 / np.sqrt(len(lines)), 2.5, 7)
+    widths = [HAIRLINE + widest * layer.sizes[row] for row in drawn]
+    shifted = [_to_the_right(line * squeeze, (w / 2 + 0.3) * per_point) for line, w in zip(lines, widths, strict=True)]
+
+    figure = plt.figure(figsize=(9, 7), layout="constrained")
+    axes = figure.add_subplot(aspect="equal")
+    axes.add_collection(LineCollection(shifted, linewidths=widths, colors=[layer.colours[row] for row in drawn]))
+    if len(outcome.drawing.zones) <= LABELLED_ZONES:
+        _label_zones(axes, outcome, squeeze)
+    axes.autoscale()
+    axes.set_axis_off()
+    gain = Units.of(summary["settings"]).amount(summary["gain_over_nothing"], "{money} per {period}")
+    title = f"{summary['scenario']}: {layer.label.lower()}" + " (modelled demand)" * summary["modelled_demand"]
+    figure.suptitle(f"{title}\nThe plan gains {gain} over doing nothing", parse_math=False)
+
+    def handle(key: Key) -> Line2D:
+        return Line2D([], [], color=key.colour or "none", linewidth=HAIRLINE + widest * key.size, label=key.text)
+
+    legend = figure.legend(
+        handles=list(map(handle, layer.legend)), loc="outside right center", frameon=False, fontsize=9
+    )
+    for text, key in zip(legend.get_texts(), layer.legend, strict=True):
+        text.set(parse_math=False, fontweight="normal" if key.colour else "bold", text=key.text.replace(", ", ",\n"))
+    return figure

@@ -1,0 +1,37 @@
+"""From a template to a page: one file, with its styles, its scripts and the map library inside it."""
+
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+
+from netdesign.model.words import number, percent
+from netdesign.report.map_data import as_json
+
+
+def _leaflet(name: str) -> str:
+    text = (files("xstatic.pkg.leaflet") / "data" / name).read_text(encoding="utf-8")
+    return re.sub(r"//# sourceMappingURL=.*|url\((?:images/|#)[^)]*\)", "", text)
+
+
+def _asset(name: str) -> str:
+    return (files("netdesign.report") / "assets" / name).read_text(encoding="utf-8")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    loader = jinja2.PackageLoader("netdesign.report")
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    compact = {"separators": (",", ":"), "allow_nan": False, "ensure_ascii": False, "default": as_json}
+    environment.policies["json.dumps_kwargs"] = compact
+    environment.filters |= {"number": number, "percent": percent}
+    environment.globals |= {"leaflet": _leaflet, "asset": _asset}
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)

@@ -1,0 +1,83 @@
+"""Which zones gain and which lose, between today and a plan or between two results."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from netdesign.arrays import Flags, Floats
+from netdesign.model.words import counted, number
+
+NOTICED = 1e-3  # of a zone's riders or minutes
+NAMED = 3
+
+
+def _noticed(before: pd.Series, after: pd.Series) -> Floats:
+    change = (after - before).to_numpy(float)
+    return np.where(np.abs(change) > NOTICED * np.maximum(before, after), change, 0.0)
+
+
+@dataclass(frozen=True)
+class ZoneChanges:
+    """`table` has the columns of `zone_table`. Zones gain riders; or, where everyone travels anyway, time."""
+
+    table: pd.DataFrame
+
+    @cached_property
+    def names(self) -> list[str]:
+        names = zip(self.table["zone_id"], self.table["name"], strict=True)
+        return [name or f"Zone {zone}" for zone, name in names]
+
+    @cached_property
+    def _riders(self) -> Floats:
+        return _noticed(self.table["riders_today"].fillna(0.0), self.table["riders"].fillna(0.0))
+
+    @property
+    def by_riders(self) -> bool:
+        return bool(self._riders.any())
+
+    @cached_property
+    def gain(self) -> Floats:
+        return self._riders if self.by_riders else -_noticed(self.table["minutes_today"], self.table["minutes"])
+
+    @property
+    def words(self) -> tuple[str, str]:
+        return ("More riders", "Fewer riders") if self.by_riders else ("Quicker trips", "Slower trips")
+
+    @cached_property
+    def cut_off(self) -> Flags:
+        return np.asarray((self.table["riders_today"] > 0) & ~(self.table["riders"] > 0))
+
+    @cached_property
+    def badly_served(self) -> Flags:
+        return np.asarray((self.table["reason"] != "") & (self.table["trips"] > 0))
+
+    def _first(self, among: Flags, size: Floats) -> list[int]:
+        return [int(zone) for zone in np.argsort(-np.abs(size), kind="stable") if among[zone]][:NAMED]
+
+    def _listed(self, among: Flags, size: pd.Series) -> str:
+        names = ", ".join(self.names[zone] for zone in self._first(among, size.to_numpy(float)))
+        return names + (f" and {among.sum() - NAMED:,} more" if among.sum() > NAMED else "")
+
+    def _change(self, zone: int) -> str:
+        gain = self.gain[zone]
+        amount = number(round(gain) if abs(gain) >= 10 else float(f"{gain:.2g}"), signed=True)
+        return f"{self.names[zone]} ({amount if self.by_riders else amount[1:] + ' min'})"
+
+    def sentences(self) -> list[str]:
+        found = [
+            f"{words} from {among.sum():,} of {counted(len(among), 'zone')}{', most from' if among.sum() > 1 else ':'} "
+            f"{', '.join(map(self._change, self._first(among, self.gain)))}."
+            for words, among in zip(self.words, (self.gain > 0, self.gain < 0), strict=True)
+            if among.any()
+        ]
+        if not (self.gain < 0).any():
+            found.append("No zone loses." if found else "No zone gains or loses.")
+        if self.cut_off.any():
+            lost = self._listed(self.cut_off, self.table["riders_today"])
+            found.append(f"All service is lost in {counted(int(self.cut_off.sum()), 'zone')}: {lost}.")
+        if self.badly_served.any():
+            worst = self._listed(self.badly_served, self.table["trips"])
+            found.append(f"Badly served, {counted(int(self.badly_served.sum()), 'zone')}: {worst}.")
+        return found
