@@ -54,17 +54,12 @@ def as_if_killed(monkeypatch, folder, work):
 
     def copy():
         if not copies or contents(folder) != contents(copies[-1]):
-            copies.append(shutil.copytree(folder, f"{folder}-{len(copies)}"))
-            copies[-1] = type(folder)(copies[-1])
+            copies.append(shutil.copytree(folder, folder.with_name(f"{folder.name}-{len(copies)}")))
 
     with monkeypatch.context() as patch:
         at_every_step(patch, copy)
         work()
     return copies
-
-
-def visible(folder):
-    return {name: content for name, content in contents(folder).items() if name != ".netdesign-lock"}
 
 
 @pytest.fixture
@@ -95,7 +90,7 @@ def test_ctrl_c_at_every_step_leaves_one_whole_result(folder, tmp_path, monkeypa
             if signals == 1:  # whole at once, though a hidden folder may be left to clear
                 assert {name: text for name, text in contents(copy).items() if name[0] != "."} in (old, new)
             put_right(copy)
-            left.append(visible(copy))
+            left.append(contents(copy))
     assert old in left and new in left and all(files in (old, new) for files in left)
 
 
@@ -107,7 +102,7 @@ def test_a_kill_at_every_step_is_put_right_even_if_that_is_killed_too(folder, mo
     for copy in killed:
         for again in [*as_if_killed(monkeypatch, copy, lambda copy=copy: put_right(copy)), copy]:
             put_right(again)
-            left.append(visible(again))
+            left.append(contents(again))
     assert old in left and new in left and all(files in (old, new) for files in left)
 
 
@@ -152,7 +147,7 @@ def test_a_second_writer_waits_for_the_first(folder):
             second = pool.submit(save, folder, "new", NEW)
             with pytest.raises(TimeoutError):
                 second.result(timeout=0.2)
-            assert visible(folder) == old
+            assert contents(folder).items() >= old.items()
         assert second.result()["plan.csv"] == b"new"
 
 

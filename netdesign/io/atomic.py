@@ -41,13 +41,13 @@ def require_writable(folder: Path) -> None:
 def put_right(folder: Path) -> None:
     """Finish or undo a save that was killed in `folder`, or wait for one that is under way. Call it before reading."""
     unfinished = (folder / WORK).exists() or any(folder.glob(RELEASE_1_OLD + "*"))
-    if unfinished and os.access(folder, os.W_OK):
-        with only_writer(folder):
+    if (unfinished or (folder / LOCK).exists()) and os.access(folder, os.W_OK):
+        with suppress(Timeout), only_writer(folder, wait=unfinished):  # a lock alone may be a running sweep's
             pass
 
 
 @contextmanager
-def only_writer(folder: Path) -> Iterator[None]:
+def only_writer(folder: Path, wait: bool = True) -> Iterator[None]:
     """Make the folder, put it right, and keep other writers waiting. It may be nested."""
     if folder.resolve() in _held.get():
         yield
@@ -56,6 +56,8 @@ def only_writer(folder: Path) -> Iterator[None]:
     try:
         lock.acquire(blocking=False)
     except Timeout:
+        if not wait:
+            raise
         logging.getLogger("netdesign").info("Waiting for another netdesign that is writing to %s.", folder)
         lock.acquire()
     held = _held.set(_held.get() | {folder.resolve()})
