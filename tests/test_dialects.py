@@ -90,3 +90,13 @@ def test_only_osmnx_times_are_seconds(maker, minutes):
     graph = nx.DiGraph([(1, 2, {"travel_time": 120, "capacity_cost": 1})], created_with=maker)
     demand = pd.DataFrame({"o": [1], "d": [2], "trips": [1], "fare": [1], "alt_time": [1]})
     assert netdesign.Scenario(graph, demand, {"choice.time_sensitivity": 1}).links["travel_time"][0] == minutes
+
+
+def test_a_column_of_zones_under_another_name_is_not_passed_over(town, cli):
+    files = {"node": "node_id,TAZ_2020\n1,\n2,\n3,1\n4,2\n", "link": ROAD, "demand": "o,d,trips\n1,2,100\n"}
+    assert "node_id or their TAZ_2020" in found(town(**files), "warnings")
+    folder = town(scenario=None, **files)
+    (folder / "scenario.toml").unlink(missing_ok=True)
+    assert "node_id or their TAZ_2020" in cli("init", folder, expect=2).err
+    cli("init", folder, "--column", "node.zone_id=TAZ_2020")
+    assert by_pair(folder, "alt_time") == {("1", "2"): 26}

@@ -61,7 +61,10 @@ def save(scenario: Scenario, folder: str | os.PathLike[str], *, overwrite: bool 
     # A table that is in the folder and not in this scenario is left there, unread.
     absent = [name for name, schema in schemas.items() if name not in frames and schema.since <= version]
     files = Files(**{name: "" for name in absent if folder.is_dir() and find_table(folder, name)})
-    settings = study.settings.model_copy(update={"encoding": "utf-8", "decimal": None, "files": files, "columns": {}})
+    plain: dict[str, Any] = {"encoding": "utf-8", "decimal": None, "files": files, "columns": {}}
+    if study.settings.columns.get("node", {}).get("zone_id") == "":
+        plain["zones"] = "node_id"
+    settings = study.settings.model_copy(update=plain)
     with replacing(folder, names) as stage:
         require_no_scenario(folder, overwrite, names)  # another writer may have come first
         (stage / SETTINGS_FILE).write_text(settings_text(settings), encoding="utf-8")

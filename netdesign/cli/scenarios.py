@@ -93,6 +93,7 @@ def init(
         str | None, Option("--from", metavar="SCENARIO", help="Copy this one. By default, the kind's built-in.")
     ] = None,
     kind: Annotated[Kind | None, Option(help="By default capacity, or lines beside a table of patterns.")] = None,
+    length_unit: Annotated[LengthUnit | None, Option(help="Of the links' length.")] = None,
     column: Column = None,
     matrix: Matrix = None,
     lookup: Lookup = None,
@@ -116,7 +117,8 @@ def init(
         netdesign.save(starter.copy_of(source, kind and kind.value), folder, overwrite=overwrite)
         hand_over(netdesign.load(folder.absolute()), folder)
         return
-    faults = starter.adopt_tables(folder, files, chosen, reading, overwrite)
+    stated = {"kind": chosen} | ({"length_unit": length_unit.value} if length_unit else {})
+    faults = starter.adopt_tables(folder, files, stated, reading, overwrite)
     if faults:
         warn(faults)
         print(f"Wrote {folder / 'scenario.toml'}. Mend what is listed, then run: netdesign check {folder}")

@@ -129,7 +129,7 @@ def _stated_by_headings(folder: Path, files: Mapping[str, str | None], kind: str
         and is_aequilibrae(links)
         and links.headings.keys() & {"distance", "length"} == {"distance"}
     ):
-        stated |= {"length_unit": "m", "assumptions": ["Distances are in metres, as AequilibraE keeps them."]}
+        stated["length_unit"] = "m"  # as AequilibraE keeps distances
     return stated
 
 
@@ -158,19 +158,25 @@ def _fitted_economics(values: dict[str, Any], draft: Scenario) -> dict[str, Any]
     return with_changes(_first_economics(values), {"defaults": fitted["defaults"]})
 
 
-def adopt_tables(folder: Path, files: dict[str, str | None], kind: str, reading: Reading, overwrite: bool) -> list[str]:
+def adopt_tables(
+    folder: Path, files: dict[str, str | None], stated: Mapping[str, str], reading: Reading, overwrite: bool
+) -> list[str]:
     """Write scenario.toml, and return whatever still keeps the scenario from loading.
 
-    Nothing is written for tables that have two readings, or are too large.
+    `stated` has the kind, and any other settings that the user gave. Nothing is written for tables that have two
+    readings, or are too large.
     """
     if (folder / SETTINGS_FILE).exists() and not overwrite:
         raise InputError(f"{folder}: it already has {SETTINGS_FILE}. Edit that, or use --overwrite.")
-    values = {"format_version": FORMAT_VERSION, "kind": kind, "name": folder.resolve().name, "assumptions": []}
+    values = {"format_version": FORMAT_VERSION, "name": folder.resolve().name, "assumptions": []}
     values = with_changes(reading.model_dump(), {**values, "files": files, "placeholder_economics": True})
     values["files"] = {name: file for name, file in values["files"].items() if file or name in files}
     with suppress(InputError):  # reading the scenario finds the same faults, and all the others
         values |= gmns_settings(folder, reading)
-        values |= {k: v for k, v in _stated_by_headings(folder, files, kind, reading).items() if not values.get(k)}
+        values |= {
+            k: v for k, v in _stated_by_headings(folder, files, stated["kind"], reading).items() if not values.get(k)
+        }
+    values |= stated
     mends, faults = dict(MENDS), []
     while True:
         final = _first_economics(values)

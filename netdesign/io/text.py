@@ -19,6 +19,8 @@ MAX_BYTES = 500_000_000  # of one input file, unpacked
 MAX_CELLS = 100_000_000  # of one table, with its empty cells and lines
 BLOCK = 2**23  # characters read at a time, and so the longest line
 MATRIX_WIDTH = 1000  # in a table this wide, every cell stands for a row
+LONG_LINE = 200  # bytes; lines that average more are not empty ones
+MAX_EMPTY_LINES = 2_000_000  # beside one for each row; a spreadsheet may save a million
 SAVE_AS_UTF8 = "Save it as UTF-8."
 
 
@@ -94,19 +96,26 @@ def read_text(path: Path, encoding: str = "utf-8", advice: str = SAVE_AS_UTF8) -
     return "".join(blocks(path, encoding, advice))
 
 
+def _filled_lines(content: bytes) -> int:
+    is_end = np.frombuffer(b"\n" + content + b"\n", np.uint8) == ord("\n")
+    return int(np.count_nonzero(is_end[1:] & ~is_end[:-1]))
+
+
 def require_few_rows(path: Path, encoding: str, advice: str, separator: str, limit: int) -> None:
     """Count a table's filled rows, or a matrix's cells with trips, a block at a time."""
-    mark, rows, cells = separator.encode(), -1, 0  # the header is no row
-    for block in blocks(path, encoding, advice):
-        lines, gaps = block.count("\n") + 1, block.count(separator)
+    mark, rows, all_lines, cells = separator.encode(), -1, 0, 0  # the header is no row
+    for block in map(str.encode, blocks(path, encoding, advice)):
+        codes = np.frombuffer(block, np.uint8)
+        lines, gaps = (int(np.count_nonzero(codes == ord(code))) for code in ("\n", separator))
         if (cells := cells + lines + gaps) > MAX_CELLS:
             raise too_large(path, f"{MAX_CELLS:,} cells")
-        is_matrix = gaps > MATRIX_WIDTH * lines
-        if is_matrix:
-            content = block.encode().replace(mark, b"\n").translate(None, b'0., "')
+        if is_matrix := gaps > MATRIX_WIDTH * max(lines, 1):
+            rows += max(0, _filled_lines(block.replace(mark, b"\n").translate(None, b'0., "')) - 2 * lines)  # less ids
+        elif len(block) > LONG_LINE * lines:
+            rows += lines
         else:
-            content = block.encode().translate(None, mark + b' "')
-        is_end = np.frombuffer(b"\n" + content + b"\n", np.uint8) == ord("\n")
-        rows += int(np.count_nonzero(is_end[1:] & ~is_end[:-1])) - (2 * lines if is_matrix else 0)  # less its labels
+            rows += _filled_lines(block.translate(None, mark + b' "'))
         if rows > limit:
             raise too_many_rows(path, limit, "pairs with trips" if is_matrix else "rows")
+        if (all_lines := all_lines + lines) > 2 * rows + MAX_EMPTY_LINES:
+            raise too_large(path, f"{MAX_EMPTY_LINES:,} empty rows", "Remove them.")

@@ -233,13 +233,13 @@ def _nodes_named_by(tables: list[Table]) -> Table:
     return Table("nodes", {"node_id": ids}, range(len(ids)))
 
 
-def _match_ids(tables: Mapping[str, Table], nodes: pd.DataFrame, joining: list[Table], zones: str | None) -> None:
+def _match_ids(tables: Mapping[str, Table], nodes: pd.DataFrame, joining: list[Table], reading: Reading) -> None:
     """Write each id that refers to another table as that table has it."""
     problem = f"{{}} is not a node. Correct it, or add it to {tables['node'].source}."
     for table, end in ((table, end) for table in joining for end in LINK_ENDS if end in table.cells):
         table.cells[end] = table.references(end, nodes["node_id"], problem, required=False)
     if set(ENDS) <= tables["demand"].cells.keys():
-        tables["demand"].cells |= read_ends(tables["demand"], nodes, zones)
+        tables["demand"].cells |= read_ends(tables["demand"], nodes, reading)
     for name, key in ((name, f"{name}_id") for name in ("project", "line") if name in tables):
         for table in (table for table in tables.values() if key in table.cells and table is not tables[name]):
             table.cells[key] = table.references(key, tables[name].text(key), problem=None, required=False)
@@ -264,7 +264,7 @@ def parse_tables(
     if "node" not in given:
         node_table.warnings.clear()  # the links have had them
     if (whole or "node" in given) and "node_id" in node_table.cells and len(nodes):
-        _match_ids(tables, nodes, joining, reading.zones)
+        _match_ids(tables, nodes, joining, reading)
     frames = {name: nodes if name == "node" else schemas[name].parse(table, version) for name, table in tables.items()}
     faults, demand = [fault for table in tables.values() for fault in table.faults], frames["demand"]
     if whole and not faults and not ((demand["volume"] > 0) & (demand["o_zone_id"] != demand["d_zone_id"])).any():

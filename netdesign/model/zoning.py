@@ -1,11 +1,14 @@
 """Which nodes a demand table's zones stand for."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from netdesign.arrays import Texts
 from netdesign.errors import Code, Fault, some_of
-from netdesign.model.cells import without_point_zero
+from netdesign.model.cells import as_text, without_point_zero
+from netdesign.model.settings import Reading
 from netdesign.model.table import Table
 
 ENDS = ("o_zone_id", "d_zone_id")
@@ -38,8 +41,19 @@ def _other_reading(named: set[str], strays: set[str], nodes: pd.DataFrame) -> tu
     )
 
 
-def read_ends(demand: Table, nodes: pd.DataFrame, zones: str | None) -> dict[str, Texts]:
+def _rival_column(named: set[str], nodes: pd.DataFrame) -> str | None:
+    """A column of the user's own that looks like zones, has all the demand's ids, and puts them elsewhere."""
+    for heading in nodes.columns.drop("zone_id"):
+        if re.search(r"zon[ea]|taz", heading, re.IGNORECASE):
+            ids = np.array([without_point_zero(as_text(cell)) for cell in nodes[heading]], dtype=object)
+            if named <= set(ids) and (np.isin(ids, list(named)) & (ids != nodes["node_id"].to_numpy(object))).any():
+                return str(heading)
+    return None
+
+
+def read_ends(demand: Table, nodes: pd.DataFrame, reading: Reading) -> dict[str, Texts]:
     """The demand's origins and destinations, each a zone of some node."""
+    zones = reading.zones
     known = set(node_zones(nodes, zones))
     ends = {end: demand.references(end, known, "{} is not a zone of the network.", required=False) for end in ENDS}
     named = {name for names in ends.values() for name in set(names)} - {""}
@@ -47,4 +61,13 @@ def read_ends(demand: Table, nodes: pd.DataFrame, zones: str | None) -> dict[str
         advice, code = _other_reading(named, strays, nodes)
         message = f"{demand.source}: these zones match no node's zone: {some_of(sorted(strays), 30)}. {advice}"
         demand.faults.append(Fault(message, code if zones is None else None))
+    is_unstated = zones is None and "zone_id" not in reading.columns.get("node", {}) and not any(nodes["zone_id"])
+    if is_unstated and named and (rival := _rival_column(named, nodes)):
+        message = (
+            f"{demand.name}: its ids could be the nodes' node_id or their {rival}. Say which: set zones = "
+            f'"node_id", or zone_id = "{rival}" under [columns.node]. With init, use --column node.zone_id= or '
+            f"--column node.zone_id={rival}."
+        )
+        # Scenarios of format 1 have been solved with node_id, and must still open.
+        (demand.warnings if reading.format_version == 1 else demand.faults).append(Fault(message, Code.TWO_READINGS))
     return ends
