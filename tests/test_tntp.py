@@ -76,3 +76,24 @@ def test_faults_name_their_line(files, tmp_path, cli):
             "line 10: '2 9'",
         )
     )
+
+
+def test_a_connector_of_no_length_takes_no_time(files, tmp_path, cli):
+    files[0].write_text(NET.replace("\t100\t1\t0\t", "\t100\t0.0\tinf\t"))
+    assert "1 connectors of length 0" in cli("import", "tntp", *files[:2], "--out", tmp_path / "city").out
+    assert netdesign.load(tmp_path / "city").links["travel_time"].tolist() == [0, 6, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("header", "toll"),
+    [("", 2), ("~\tInit node\tTerm node\tCapacity (veh/h)\tLength\tFree Flow Time\tB\tPower\tSpeed\tLanes\t;\n", 0)],
+)
+def test_roads_keep_their_curves_and_tolls(tmp_path, cli, header, toll):
+    (tmp_path / "net.tntp").write_text(f"<END OF METADATA>\n{header}1 2 100 1 10 0.5 2 0 2 ;\n")
+    (tmp_path / "od.csv").write_text("from;to;am;pm\n1;2;1;200\n")
+    files = tmp_path / "net.tntp", tmp_path / "od.csv"
+    cli("import", "tntp", *files, "--kind", "roads", "--column", "volume=pm", "--out", tmp_path / "city")
+    scenario = netdesign.load(tmp_path / "city")
+    columns = ["travel_time", "existing_capacity", "bpr_alpha", "bpr_beta", "toll"]
+    assert scenario.links[columns].fillna(0).to_numpy().tolist() == [[10, 100, 0.5, 2, toll]]
+    assert (scenario.settings["kind"], scenario.demand["volume"].tolist()) == ("roads", [200])

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -141,7 +142,8 @@ def as_table(grid: Grid, columns: Columns, reading: Reading) -> Table:
     names, body = grid.rows[top], [position for position in filled if position > top]
     rows = [grid.rows[position] for position in body]
     table = grid.table({}, [position + 1 for position in body], reading)
-    table.take(names, [texts([row[i] if i < len(row) else "" for row in rows]) for i in range(len(names))], columns)
+    padded = [row if len(row) >= len(names) else (*row, *[""] * len(names)) for row in rows]
+    table.take(names, [texts(map(itemgetter(i), padded)) for i in range(len(names))], columns)
     if grid.sheets:
         table.refuse_unsaved_formulas()
     if max(map(len, rows), default=0) > len(names):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeAlias
 
 from netdesign.errors import InputError, some_of
@@ -65,24 +66,30 @@ class Columns:
             f"[columns.{self.table}] in scenario.toml."
         )
 
+    @cached_property
+    def _spellings(self) -> list[tuple[str, list[str], bool]]:
+        """The roles' own names and then their other names, in the order that they are looked for."""
+        free = [role for role in self.roles if role not in self.named]
+        own = [(role, [plain(role)], True) for role in free]
+        return own + [(role, [plain(name) for name in self.aliases.get(role, ())], False) for role in free]
+
     def candidates(self, header: Sequence[Any]) -> dict[str, list[int]]:
         """The positions that could play each role: the user's choice, else our own name, else any other name."""
-        names, keys = [as_text(cell) for cell in header], [plain(cell) for cell in header]
-        found: dict[str, list[int]] = {}
+        headed: dict[str, list[int]] = {}
+        for position, cell in enumerate(header):
+            headed.setdefault(plain(cell), []).append(position)
+        found = {}
         for role, heading in self.named.items():
-            if role != SHEET and heading:
-                exact = [i for i, name in enumerate(names) if name == heading]
-                found[role] = exact or [i for i, key in enumerate(keys) if key == plain(heading)]
-        for spellings in ({role: [role] for role in self.roles}, self.aliases):
-            for role in self.roles:
-                if role not in self.named and not found.get(role):
-                    is_key = role in self.required and spellings is not self.aliases  # zone_id may be node_id
-                    spoken_for = set() if is_key else {i for positions in found.values() for i in positions}
-                    wanted = [plain(spelling) for spelling in spellings.get(role, ())]
-                    if role in RANKED:
-                        wanted = [key for key in wanted if key in keys][:1]
-                    found[role] = [i for i, key in enumerate(keys) if key in wanted and i not in spoken_for]
-        return {role: positions for role, positions in found.items() if positions}
+            if role != SHEET and heading and (alike := headed.get(plain(heading))):
+                found[role] = [i for i in alike if as_text(header[i]) == heading] or alike
+        for role, spellings, is_own in self._spellings:
+            if role not in found and (present := [key for key in spellings if key in headed]):
+                # A column plays one role, except that a key such as node_id may also be named as zone_id.
+                taken = set() if is_own and role in self.required else {i for some in found.values() for i in some}
+                present = present[:1] if role in RANKED else present
+                if positions := sorted({i for key in present for i in headed[key]} - taken):
+                    found[role] = positions
+        return found
 
 
 def parse_column_options(options: Iterable[str] | None, tables: Sequence[Columns]) -> dict[str, dict[str, str]]:
