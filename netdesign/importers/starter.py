@@ -11,7 +11,7 @@ from netdesign.api.kinds import kind_named, parse_settings
 from netdesign.api.scenario import Scenario, study_of
 from netdesign.errors import Code, Fault, InputError
 from netdesign.importers import economics
-from netdesign.importers.builtin import SHIPPED, load, shipped_folder
+from netdesign.importers.builtin import load
 from netdesign.io.atomic import replacing
 from netdesign.io.demand import matrix_header
 from netdesign.io.folder import (
@@ -19,7 +19,6 @@ from netdesign.io.folder import (
     TABLE_SUFFIXES,
     find_table,
     gmns_settings,
-    read_settings_file,
     settings_text,
 )
 from netdesign.io.gmns import SIDE_TABLES
@@ -28,6 +27,7 @@ from netdesign.model.columns import Columns, plain
 from netdesign.model.dialects import is_aequilibrae
 from netdesign.model.settings import FORMAT_VERSION, Reading, with_changes
 
+BUILT_IN = {"capacity": "seville", "lines": "seville-lines", "roads": "seville-roads"}
 STARTING_SPEED_KMH = 30.0
 STARTING_NEW_LINES = 4
 TOLD_BY_COLUMNS = (
@@ -47,8 +47,7 @@ MENDS: dict[Code, tuple[dict[str, Any], str]] = {
 
 def copy_of(source: str | None, kind: str | None) -> Scenario:
     """The named scenario, or else the kind's built-in, in today's format unless that would change it."""
-    kinds = {name: read_settings_file(shipped_folder(name) / SETTINGS_FILE).get("kind", "capacity") for name in SHIPPED}
-    scenario = load(source or next(name for name in kinds if kind in (None, kinds[name])))
+    scenario = load(source or BUILT_IN[kind or "capacity"])
     study = study_of(scenario)
     if kind not in (None, study.settings.kind):
         raise InputError(f"{source}: it is a scenario of {study.settings.kind}, not of {kind}. Leave out --kind.")
