@@ -12,8 +12,8 @@ After any number of these, `put_right` leaves a whole folder: it goes back befor
 import logging
 import os
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -52,27 +52,29 @@ def only_writer(folder: Path, wait: bool = True) -> Iterator[None]:
     if folder.resolve() in _held.get():
         yield
         return
-    is_new, lock = not folder.exists(), FileLock(folder / LOCK)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        if not wait:
-            raise
-        logging.getLogger("netdesign").info("Waiting for another netdesign that is writing to %s.", folder)
-        lock.acquire()
-    held = _held.set(_held.get() | {folder.resolve()})
-    try:
+    lock = FileLock(folder / LOCK)
+    with ExitStack() as leaving:  # in reverse, and each step even if Ctrl-C stops another
+        if not folder.exists():
+            leaving.callback(_if_possible, folder.rmdir)  # only if nothing was saved
+        leaving.callback(lock.release)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            if not wait:
+                raise
+            logging.getLogger("netdesign").info("Waiting for another netdesign that is writing to %s.", folder)
+            lock.acquire()
+        # filelock lets go of a lock whose file was removed, and tries again. On Windows it removes the file itself.
+        leaving.callback(_if_possible, (folder / LOCK).unlink)
+        leaving.callback(_held.set, _held.get())
+        _held.set(_held.get() | {folder.resolve()})
         _recover(folder)
         yield
-    finally:
-        _held.reset(held)
-        # filelock lets go of a lock whose file was removed, and tries again. On Windows it removes the file itself.
-        with suppress(OSError):
-            (folder / LOCK).unlink()
-        lock.release()
-        if is_new:
-            with suppress(OSError):
-                folder.rmdir()  # only if nothing was saved
+
+
+def _if_possible(remove: Callable[[], None]) -> None:
+    with suppress(OSError):
+        remove()
 
 
 def _move_in(source: Path, folder: Path) -> None:
