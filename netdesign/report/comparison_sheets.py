@@ -24,6 +24,7 @@ from netdesign.report.sheets import (
     names_or_ids,
     number_column,
     text_column,
+    texts,
 )
 from netdesign.report.units import Units
 from netdesign.report.zones import ZoneChanges
@@ -149,10 +150,7 @@ class ComparisonSheets:
     def _plan(self, rows: pd.DataFrame) -> Sheet:
         names, terms = named_by_ends(rows, self.drawing)
         heading, is_links = self._headings("plan")[self.b.measure], "link_id" in rows
-        if is_links:
-            texts = text_column("Name", rows.get("name")) + text_column("Id", rows["link_id"], minor=True)
-        else:
-            texts = text_column("Line", rows["line_id"])
+        ids = text_column("Id", rows["link_id"], minor=True) if is_links else text_column("Line", rows["line_id"])
         change = Column(
             f"Change in {heading.label.lower()}", cells(self._change), self.units.name(heading.unit), "change"
         )
@@ -162,9 +160,10 @@ class ComparisonSheets:
             noun="From → to",
             file="links.csv",
             names=names,
-            columns=[*texts, change, *self._pairs("plan", rows)],
+            columns=[*ids, change, *self._pairs("plan", rows)],
             ranks=cells(np.minimum(np.abs(self._change), 1e300)),
             order=EITHER_WAY,
+            subtitles=texts(rows.get("name")) if is_links else None,
             terms=terms,
             note=f"Each direction has a row, matched by its ends. {ARROW}",
         )

@@ -47,15 +47,22 @@ def rows(figures: Sequence[Figure], units: Units) -> list[Row]:
     ]
 
 
+def _rounded(value: float | None, unit: str) -> float | None:
+    """A card is read at a glance: three digits, or a whole number."""
+    if value is None or unit == "%":
+        return value
+    return float(f"{value:.3g}") if abs(value) < 100 else round(value, 0)
+
+
 def cards(figures: Sequence[Figure], keys: Sequence[str], units: Units, totals: str) -> list[Card]:
     """The change comes first, and then `totals`, a pattern with {before} and {after}."""
     by_key, found = {figure.key: figure for figure in figures if figure.value is not None}, []
     for figure in [by_key[key] for key in keys if key in by_key][:CARDS]:
-        value, unit = bare(figure.value, figure.unit), units.name(figure.unit)
+        value, unit = bare(_rounded(figure.value, figure.unit), figure.unit), units.name(figure.unit)
         if figure.today:
-            change = bare_change(difference(figure.today, figure.value), figure.unit)
-            both = totals.format(before=bare(figure.today, figure.unit), after=value)
-            found.append(Card(figure.label, *(("No change", "") if change == "0" else (change, unit)), totals=both))
+            change = bare_change(_rounded(difference(figure.today, figure.value), figure.unit), figure.unit)
+            both = totals.format(before=bare(_rounded(figure.today, figure.unit), figure.unit), after=value)
+            found.append(Card(figure.label, *((value, unit, "no change") if change == "0" else (change, unit, both))))
         else:
             found.append(Card(figure.label, value, unit, ""))
     return found

@@ -16,6 +16,7 @@ from netdesign.report.zones import ZoneChanges
 TODAY = "_today"
 IN_CASE = "@"  # flow@morning is the column flow in that case
 THINNEST = 0.002  # of the widest; any change stays wider than none
+BEFORE = ("today", "A")
 PLAIN_ZONE = "#ffffff"
 
 
@@ -90,11 +91,11 @@ def with_zones(layers: Sequence[Layer], zones: ZoneChanges) -> list[Layer]:
     alarms = zones.cut_off | zones.badly_served
     alarm = "badly served" if zones.badly_served.any() else "loses all service"
     dots = [Key("zone", PLAIN_ZONE, 0, True)] + [Key(alarm, ALARM, 0, True)] * bool(alarms.any())
-    sizes, colours = [0.0] * len(gain), np.where(alarms, ALARM, PLAIN_ZONE)
-    found = [
-        replace(layer, legend=[*layer.legend, *dots], zone_sizes=sizes, zone_colours=colours.tolist())
-        for layer in layers
-    ]
+    found = []
+    for layer in layers:
+        is_marked = layer.key not in BEFORE  # the alarms are about what comes after
+        colours, keys = np.where(alarms & is_marked, ALARM, PLAIN_ZONE).tolist(), dots if is_marked else dots[:1]
+        found.append(replace(layer, legend=[*layer.legend, *keys], zone_sizes=[0.0] * len(gain), zone_colours=colours))
     legend = [Key("Trips from each zone")]
     for words, colour, change in ((better, MORE, gain), (worse, LESS, -gain)):
         if (change > 0).any():
@@ -146,18 +147,17 @@ def _state_layer(view: View, rows: pd.DataFrame, outcome: Outcome, units: Units)
 
     width = rows[view.width].fillna(0.0).to_numpy(float)
     layer = amount_layer(view.key, view.label, width, _pooled(rows, view.width), heading(view.width), units)
+    if view.colour == LINE_COLOUR:
+        runs = rows[f"frequency{TODAY * view.width.endswith(TODAY)}"] > 0
+        colours = rows["line_id"].map(line_colours(outcome.detailed("lines"))).where(runs, CLOSED)
+        legend = [key for key in layer.legend if key.colour != CLOSED] + [Key("Each line has its colour")]
+        return replace(layer, colours=colours.tolist(), legend=legend)
     if not view.colour or not any(layer.sizes):
         return layer
-    if view.colour == LINE_COLOUR:
-        colours = rows["line_id"].map(line_colours(outcome.detailed("lines"))).to_numpy(str)
-        legend = [Key("Each line has its colour")]
-    else:
-        bands = Bands.covering(_pooled(rows, view.colour), heading(view.colour).unit)
-        colours = np.array(RAMP)[bands.of(rows[view.colour].to_numpy(float))]
-        legend = [_title(heading(view.colour), units), *map(Key, bands.labels, RAMP)]
-    return replace(
-        layer, colours=np.where(layer.sizes, colours, layer.colours).tolist(), legend=[*layer.legend, *legend]
-    )
+    bands = Bands.covering(_pooled(rows, view.colour), heading(view.colour).unit)
+    banded = np.where(layer.sizes, np.array(RAMP)[bands.of(rows[view.colour].to_numpy(float))], layer.colours)
+    legend = [*layer.legend, _title(heading(view.colour), units), *map(Key, bands.labels, RAMP)]
+    return replace(layer, colours=banded.tolist(), legend=legend)
 
 
 def view_layer(view: View, rows: pd.DataFrame, outcome: Outcome) -> Layer:

@@ -93,7 +93,7 @@ def _limits(outcome: Outcome) -> list[str]:
         found.append("This was scored as it was given, with no search for a better plan.")
     elif not outcome.held_back_by:
         found.append("No limit holds it back: the search found nothing more that is worth its cost.")
-    return found + list(outcome.proof[-1:] if summary["utility_bound"] is not None else ())
+    return found
 
 
 def _stranded(outcome: Outcome) -> list[str]:
@@ -107,6 +107,7 @@ def _answer(outcome: Outcome, units: Units) -> dict[str, Any]:
         "title": f"{outcome.title}: {outcome.settings.name}",
         "opening": opening(outcome),
         "limits": _limits(outcome),
+        "distance": outcome.proof[-1] if outcome.summary["utility_bound"] is not None else "",
         "warnings": outcome.warnings,
         "figures": figures.rows(outcome.figures, units),
         "attribution": outcome.settings.attribution,
@@ -132,7 +133,7 @@ def result_page(outcome: Outcome) -> str:
         outcome=outcome,
         summary=summary,
         units=units,
-        cards=figures.cards(outcome.figures, outcome.key_figures, units, "{after}, from {before} today"),
+        cards=figures.cards(outcome.figures, outcome.key_figures, units, "{before} → {after}"),
         who=[*zones.sentences(), *_stranded(outcome)],
         congestion=_congestion(outcome, rows),
         cases=_cases(outcome, units),

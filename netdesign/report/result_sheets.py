@@ -25,6 +25,7 @@ from netdesign.report.sheets import (
     number_column,
     number_columns,
     text_column,
+    texts,
 )
 from netdesign.report.units import Units
 from netdesign.report.zones import ZoneChanges
@@ -104,12 +105,12 @@ class ResultSheets:
             file="lines.csv",
             names=names_or_ids(lines, "line_id"),
             columns=[
-                *text_column("Route", lines.get("long_name")),
                 *text_column("Decision", np.select(list(states.values()), list(states), "")),
                 *self._numbers("lines", lines).values(),
             ],
             ranks=cells((lines["vehicles"] - lines[f"vehicles{TODAY}"].fillna(0.0)).abs() + 1),
             order="largest change in vehicles first",
+            subtitles=texts(lines.get("long_name")),
             terms=[lines["line_id"].tolist()],
             note="Today → the plan. Choose a line to see its load along its route.",
             members=members(lines["line_id"], self.rows["line_id"]),
@@ -180,11 +181,11 @@ class ResultSheets:
                 numbers["cost"], values=cells(rows["cost"].astype(object).mask(is_second, PAID_ONCE))
             )
         if is_links:
-            texts = text_column("Name", rows["name"]) + text_column("Id", rows["link_id"], minor=True)
+            ids = text_column("Id", rows["link_id"], minor=True)
         else:
             lines = self.outcome.tables["lines"]
             named = dict(zip(lines["line_id"], names_or_ids(lines, "line_id"), strict=True))
-            texts = text_column("Line", rows["line_id"].map(named))
+            ids = text_column("Line", rows["line_id"].map(named))
         names, terms = named_by_ends(rows, self.outcome.drawing)
         return Sheet(
             key="plan",
@@ -192,9 +193,10 @@ class ResultSheets:
             noun="From → to",
             file="plan.csv",
             names=names,
-            columns=[*texts, *numbers.values()],
+            columns=[*ids, *numbers.values()],
             ranks=cells(self.change.abs().clip(upper=1e300) if is_links and self.change.any() else rows["flow"]),
             order="largest change first" if is_links and self.change.any() else "busiest first",
+            subtitles=texts(rows["name"]) if is_links else None,
             terms=terms,
             note="Each direction has a row" + ", in its busiest case" * ("flows" in self.outcome.tables) + ".",
             printed=PRINTED_ROWS if is_links else 0,

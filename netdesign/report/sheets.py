@@ -58,6 +58,7 @@ class Sheet:
     columns: Sequence[Column]
     ranks: Sequence[Cell]  # the rows open with the highest first. Those at 0 may be left off paper.
     order: str  # that order, in words
+    subtitles: Sequence[str] | None = None  # under the names
     terms: Sequence[Sequence[str]] = ()  # more lists of text to search, such as ids
     note: str = ""
     members: Sequence[Sequence[int]] | None = None  # each row's rows of the plan
@@ -66,10 +67,14 @@ class Sheet:
     profiles: Sequence[Sequence[Profile]] = field(default_factory=list)
 
 
+def texts(values: Any) -> list[str] | None:
+    """None if they are empty throughout."""
+    found = pd.Series(values, dtype=object).fillna("").astype(str).tolist()
+    return found if any(found) else None
+
+
 def text_column(label: str, values: Any, minor: bool = False) -> list[Column]:
-    """Nothing, if it is empty throughout."""
-    texts = pd.Series(values, dtype=object).fillna("").astype(str).tolist()
-    return [Column(label, texts, style="text", minor=minor)] * any(texts)
+    return [Column(label, found, style="text", minor=minor)] if (found := texts(values)) else []
 
 
 def number_column(heading: Heading, units: Units, values: pd.Series, before: pd.Series | None = None) -> Column:

@@ -27,7 +27,7 @@ class ZoneChanges:
     @cached_property
     def names(self) -> list[str]:
         names = zip(self.table["zone_id"], self.table["name"], strict=True)
-        return [name or f"Zone {zone}" for zone, name in names]
+        return [name or (f"Zone {zone}" if zone.isdigit() else zone) for zone, name in names]
 
     @cached_property
     def _riders(self) -> Floats:

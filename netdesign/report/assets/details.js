@@ -8,6 +8,7 @@ function described({sheet, row}) {
   });
   const kind = [sheets.lines, sheets.projects].includes(sheet) && element("small", `${sheet.noun} `);
   const title = element("h3", sheet.swatches && swatch(sheet.swatches[row]), kind, sheet.names[row]);
+  if (sheet.subtitles?.[row]) title.append(element("small", ` ${sheet.subtitles[row]}`));
   return [title, element("dl", ...facts), ...profileCharts(sheet, row)];
 }
 

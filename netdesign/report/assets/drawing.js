@@ -1,6 +1,6 @@
 // Draws one layer as SVG. Rows of one style share a path, which keeps a city quick.
 const MOST_LABELS = 40, LETTER = 6.2, LINE_HEIGHT = 13;
-const scene = {layer: null, offsets: [], strokes: [], dots: []};
+const scene = {layer: null, bundles: null, strokes: [], dots: []};
 const canvas = shape("svg", {id: "drawing"});
 map.getPane("overlayPane").append(canvas);
 const smallestDot = zonePoints.length > 300 ? 1.5 : zonePoints.length > 80 ? 2.5 : 4;
@@ -54,7 +54,7 @@ function draw() {
   const toScreen = point => L.point(point.x * scale - origin.x, point.y * scale - origin.y);
   const view = L.bounds([size.multiplyBy(-1), size.multiplyBy(2)].map(corner => map.containerPointToLayerPoint(corner)));
   const {zone_sizes: sizes, zone_colours: colours} = scene.layer;
-  scene.strokes = rowPoints.map((_, row) => stroke(row, scene.offsets[row], toScreen, view));
+  scene.strokes = rowPoints.map((_, row) => stroke(row, scene, toScreen, view));
   scene.dots = zonePoints.map(point => point && toScreen(point));
   const zones = sizes.map((_, zone) => zone).filter(zone => scene.dots[zone]).sort((a, b) => sizes[b] - sizes[a]);
   const dots = shape("g", {class: "zones"});
@@ -67,7 +67,7 @@ function draw() {
 
 function showLayer(position) {
   scene.layer = data.layers[position];
-  scene.offsets = offsetsIn(scene.layer);
+  scene.bundles = bundled(scene.layer);
   [...byId("views").children].forEach((choice, i) => choice.setAttribute("aria-pressed", i === position));
   byId("view-name").textContent = scene.layer.label;
   showLegend(scene.layer);

@@ -5,7 +5,7 @@ const searchable = new Map();
 function termsOf(sheet) {
   if (!searchable.has(sheet)) {
     const texts = sheet.columns.filter(column => column.style === "text").map(column => column.values);
-    const lists = [sheet.names, ...sheet.terms, ...texts];
+    const lists = [sheet.names, sheet.subtitles, ...sheet.terms, ...texts].filter(Boolean);
     searchable.set(sheet, sheet.names.map((_, row) => lists.map(list => folded(list[row]))));
   }
   return searchable.get(sheet);

@@ -41,8 +41,9 @@ class Table {
   }
 
   line(row) {
-    const {names, swatches} = this.sheet;
-    const name = Object.assign(element("th", swatches && swatch(swatches[row]), names[row]), {scope: "row"});
+    const {names, subtitles, swatches} = this.sheet;
+    const subtitle = subtitles?.[row] && element("small", subtitles[row]);
+    const name = Object.assign(element("th", swatches && swatch(swatches[row]), names[row], subtitle), {scope: "row"});
     const cells = this.columns.slice(1).map(c => element(c.style === "text" ? "td" : "td.n", ...cellParts(c, row)));
     const line = element("tr", name, ...cells);
     line.dataset.row = row;

@@ -49,5 +49,6 @@ function valueText(value, style) {
 function cellParts(column, row) {
   const after = valueText(column.values[row], column.style);
   const before = column.before ? valueText(column.before[row], column.style) : after;
-  return before === after ? [after] : [element("span.before", `${before} →`), " ", after];
+  const said = text => text === "–" ? "none" : text;
+  return before === after ? [after] : [element("span.before", `${said(before)} →`), " ", said(after)];
 }
