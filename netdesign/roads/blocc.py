@@ -41,7 +41,7 @@ class Responses:
     def __init__(self, roads: Roads, limits: Limits, start: Sequence[Flows], descent: Descent, stint: Stint) -> None:
         self.roads, self.limits, self.descent, self.stint = roads, limits, descent, stint
         self.drivers, self.penalised = Drivers(roads, start), Drivers(roads, start)
-        self.bend = np.zeros(roads.link_count)  # the cost's curvature in each capacity, times that capacity
+        self.bend: Floats = np.zeros(roads.link_count)  # the cost's curvature in each capacity, times it
         self.multiplier = 0.0  # the budget's, at the last projection
         self.steps = 0
 

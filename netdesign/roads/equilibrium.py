@@ -98,8 +98,12 @@ class Equilibrium:
     def flows(self) -> Flows:
         """Its costs and gap are those that `seek_routes` last measured."""
         (count, arcs), held = _size(self._held), self._held
-        parts = held.pair_start, held.arc_start[: count + 1], held.arcs[:arcs], held.flow[:count]
-        routes = RouteSet(*(part.copy() for part in parts))
+        routes = RouteSet(
+            held.pair_start.copy(),
+            held.arc_start[: count + 1].copy(),
+            held.arcs[:arcs].copy(),
+            held.flow[:count].copy(),
+        )
         return Flows(routes, np.maximum(self.load, 0.0), self.pair_cost.copy(), self.gap)
 
     def set_costs(self, costs: ArcCosts) -> None:
@@ -134,7 +138,7 @@ class Drivers:
     """An equilibrium for each case, all on the same roads. After a road closes, seek routes before balancing."""
 
     def __init__(self, roads: Roads, start: Sequence[Flows] | None = None) -> None:
-        self.cases = list(map(Equilibrium, roads.cases, start or [None] * len(roads.cases)))
+        self.cases = [Equilibrium(trips, start[case] if start else None) for case, trips in enumerate(roads.cases)]
 
     @property
     def load(self) -> Floats:

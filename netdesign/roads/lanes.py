@@ -83,7 +83,6 @@ def _moves(roads: Roads, box: Limits, plan: Plan, partners: int) -> Iterator[Mov
         extra[change] = _spending(box, other) - _spending(box, level)
         gain[change] = delay - box.group_sum(roads.delay_costs(box.on_links(other), load)) - extra[change]
         possible = np.flatnonzero(np.abs(_lanes(box, other) - lanes) > 0.5)
-        # Far from its own cost, a lane's gain or loss is too clear for drivers to overturn.
         merit = gain[change] / np.maximum(np.abs(extra[change]), ROUNDING * abs(delay.sum()) or 1.0)
         ranked[change] = possible[np.argsort(-merit[possible], kind="stable")]
     singles: list[tuple[int, Move]] = [

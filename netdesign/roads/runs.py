@@ -94,10 +94,15 @@ def evaluate(problem: Problem, effort: Effort, options: Options, capacity: Float
     roads, effort.stage = compile_roads(problem), "assigning the traffic"
     today, relaxed = _today_and_bound(roads, limits, gap, SOONER, effort)
     plan = _scored(roads, limits, capacity, today, gap, effort, 1.0)
-    only = None if relaxed else _scored(roads, limits, limits.on_links(limits.floor), plan, gap, effort, 1.0)
-    bound = only.utility if only else relaxed and -relaxed.total_cost
+    least = limits.on_links(limits.floor)
+    bound = -relaxed.total_cost if relaxed else _scored(roads, limits, least, plan, gap, effort, 1.0).utility
     effort.found(plan.utility)
-    return Found(*_found(roads, limits, plan, today, relaxed, effort), ["routes"], plan.gap <= gap, bound)
+    return Found(
+        *_found(roads, limits, plan, today, relaxed, effort),
+        ["routes"],
+        plan.gap <= gap,
+        bound if bound > -np.inf else None,
+    )
 
 
 def _no_plan(problem: Problem) -> InputError:

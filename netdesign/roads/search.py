@@ -20,6 +20,7 @@ from netdesign.search.effort import Effort, Stint
 from netdesign.search.projects import Annealing, Trial, best_of, prove_best, search_sets, sets_that_fit
 
 ROUNDS_PER_STEP = 1.7  # BLOCC's work, in searches for routes
+COOL = Annealing(first_heat=0.03, last_heat=0.001)  # the greedy set is too good a start to melt
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Strategy:
     least_waves: int = 2  # one from fresh starts, and one from the best plan
     sizing_work: float = 5.0  # at most, unless one run takes more
     lane_factor: float = 3.0  # on that work, with whole lanes
-    choosing_work: float = 5.0  # at most, on the yes-or-no choices
+    choosing_work: float = 2.5  # at most, on the yes-or-no choices
     most_work: float = 150.0  # on either, however large the city
     scores_per_choice: int = 60  # in annealing
     first_gammas: tuple[float, float] = (0.3, 3.0)  # a start draws between these; the best differs by city
@@ -108,10 +109,8 @@ class Search:
             is_proved = most <= best.utility * (1 - COMPARING_GAP)
             return best_of([best, *starts]), ["enumeration"], is_proved
         work = self.sized_work if judge.sizing else self.score_work
-        # One choice is a small part of a city's gain, and the greedy set is too good to melt.
-        cool = Annealing(first_heat=0.03, last_heat=0.001)
         return (
-            search_sets(menu, judge, starts, work, effort, effort.remaining - end, self.rng, cool)[0],
+            search_sets(menu, judge, starts, work, effort, effort.remaining - end, self.rng, COOL)[0],
             ["annealing"],
             False,
         )

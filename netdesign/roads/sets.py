@@ -42,16 +42,12 @@ def quickly_sized(
     if sizing and not is_rigid(box):
         level, flows = improve(roads, box, level, flows, sizing, stint)
     level = nearest_lanes(box, level) if box.settings.capacity_unit else level
-    return score(roads, box, box.on_links(level), flows, gap, stint.spend if gap > EXACT_GAP else until_stopped(stint))
 
+    def watch(work: float) -> bool:
+        """Only a time limit or Ctrl-C ends an exact equilibrium early: a proof needs it whole."""
+        return stint.spend(work) or (gap <= EXACT_GAP and not (stint.effort.timed or stint.effort.interrupted))
 
-def until_stopped(stint: Stint) -> "partial[bool]":
-    """A watch for an equilibrium that a proof needs whole. Only the time limit or Ctrl-C ends it."""
-    return partial(_goes_on, stint)
-
-
-def _goes_on(stint: Stint, work: float) -> bool:
-    return stint.spend(work) or not (stint.effort.timed or stint.effort.interrupted)
+    return score(roads, box, box.on_links(level), flows, gap, watch)
 
 
 @dataclass(frozen=True)
