@@ -27,8 +27,9 @@ def always(work):
 
 @pytest.mark.skipif(not TNTP.is_dir(), reason="the published equilibria are not in ../shared")
 @pytest.mark.parametrize("name", ["SiouxFalls", "Anaheim", "Barcelona"])
-def test_the_published_equilibria(name):
-    scenario = netdesign.import_tntp(TNTP / f"{name}_net.tntp", TNTP / f"{name}_trips.tntp", kind="roads")
+def test_the_published_equilibria(name, cli, tmp_path):
+    cli("import", "tntp", TNTP / f"{name}_net.tntp", TNTP / f"{name}_trips.tntp", "--kind", "roads", "--out", tmp_path)
+    scenario = netdesign.load(tmp_path)
     published = pd.read_csv(TNTP / f"{name}_flow.tntp", sep=r"\s+")
     summary = netdesign.evaluate(scenario).summary
     assert summary["vehicle_minutes"] == pytest.approx(published["Volume"] @ published["Cost"], rel=1e-7)

@@ -159,6 +159,7 @@ def test_the_built_in_s_floor_and_a_start_is_never_lost(seville_roads):
     hurried = netdesign.solve(seville_roads.scenario, start=seville_roads, time_limit=0.001)
     assert hurried.utility >= seville_roads.utility * (1 + 1e-9)
     assert "cut short" in hurried.summary["headline"]
+    assert netdesign.solve(seville_roads.scenario, time_limit=0.001).summary["gain_over_nothing"] > 0.8 * 7621
 
 
 def test_the_page_s_example(cli, tmp_path, monkeypatch, seville_roads):

@@ -15,14 +15,17 @@ from netdesign.roads.equilibrium import ROUGH, Equilibrium
 from netdesign.roads.network import ArcCosts, Roads, Trips, compile_roads
 from netdesign.roads.plans import COMPARING_GAP, EXACT_GAP, Plan, best_plan, score
 from netdesign.roads.problem import Problem
-from netdesign.roads.search import Search
+from netdesign.roads.search import Search, Searched
 from netdesign.roads.sets import is_rigid, project_gains
 from netdesign.seam import Found, Options
-from netdesign.search.effort import Effort
+from netdesign.search.effort import Effort, Watch
 from netdesign.search.room import require_room_for_routes
 
 SCORING_WORK = 120.0  # at most, for one equilibrium
+LEAST_WORK = 0.02  # an equilibrium gets this even past the time limit, so a small city's figures are always exact
 OPENING_SHARE = 0.3  # of a time limit, at most, for today's traffic and the bound
+START_SHARE = 0.8  # of the rest, for scoring a start
+UNJUDGED_GAP = 1e-5  # a start whose traffic is less settled cannot be told from a slightly worse plan
 DESCRIBING_SECONDS = 0.04, 2.5e-6, 2e-5  # for the result's tables: in all, per pair and per link
 WIDEST = 10.0  # times all trips; where widening is free and has no limit, the search stops here
 SOONER = Relaxing(tolerance=5e-4)  # for `evaluate`, which should take little longer than an assignment
@@ -57,11 +60,23 @@ def _searchable(limits: Limits, roads: Roads) -> Limits:
     return replace(limits, ceiling=np.where(is_endless, widest, limits.ceiling))
 
 
+def _watch(effort: Effort, share: float) -> Watch:
+    """Allows one equilibrium a share of the seconds left."""
+    allowed, owed = effort.allowance(SCORING_WORK, share), LEAST_WORK
+
+    def watch(work: float) -> bool:
+        nonlocal owed
+        owed -= work
+        return allowed(work) or owed > 0
+
+    return watch
+
+
 def _today_and_bound(
     roads: Roads, limits: Limits, gap: float, how: Relaxing, effort: Effort
 ) -> tuple[Plan, Bound | None]:
     """Side by side. There is no bound to seek where there is only one plan."""
-    watches = [effort.allowance(SCORING_WORK, OPENING_SHARE) for _ in range(2)]
+    watches = [_watch(effort, OPENING_SHARE) for _ in range(2)]
     today, bound = effort.beside_search(
         [
             lambda _: score(roads, limits, limits.existing, None, gap, watches[0]),
@@ -77,7 +92,7 @@ def _scored(
 ) -> Plan:
     if np.array_equal(capacity, near.capacity) and near.gap <= gap:
         return near
-    return score(roads, limits, capacity, near.flows, gap, effort.allowance(SCORING_WORK, share))
+    return score(roads, limits, capacity, near.flows, gap, _watch(effort, share))
 
 
 def _found(
@@ -117,29 +132,43 @@ def _no_plan(problem: Problem) -> InputError:
     return InputError(f"No plan within the limits was found. With only what must be built, {broken}. Relax them.")
 
 
+def _known_plans(
+    roads: Roads, limits: Limits, today: Plan, start: Floats | None, effort: Effort
+) -> tuple[list[Plan], bool]:
+    """The least plan and the start; and whether the start must stand, as time ran out before it could be judged."""
+    least = limits.on_links(limits.floor)
+    is_today = np.array_equal(least, today.capacity)
+    known = [today if is_today else _scored(roads, limits, least, today, COMPARING_GAP, effort, OPENING_SHARE)]
+    if start is not None:
+        known.append(_scored(roads, limits, start, today, EXACT_GAP, effort, START_SHARE))
+    known = [replace(plan, utility=-np.inf) if limits.broken(plan.capacity) else plan for plan in known]
+    return known, start is not None and known[-1].utility > -np.inf and known[-1].gap > UNJUDGED_GAP
+
+
 def solve(problem: Problem, effort: Effort, options: Options, start: Floats | None) -> Found[Design]:
     limits, roads, effort.stage = problem.limits, compile_roads(problem), "assigning today's traffic"
-    begun = effort.elapsed
+    begun, projects = effort.elapsed, len(limits.investments.project_ids)
     today, relaxed = _today_and_bound(roads, limits, EXACT_GAP, Relaxing(), effort)
-    opening = effort.elapsed - begun
-    given = [limits.on_links(limits.floor)] + ([] if start is None else [start])
-    known = [_scored(roads, limits, capacity, today, EXACT_GAP, effort, OPENING_SHARE) for capacity in given]
-    known = [replace(plan, utility=-np.inf) if limits.broken(plan.capacity) else plan for plan in known]
-    plan, methods, is_proved, is_settled = known[0], ["routes"], True, True
+    opening = effort.elapsed - begun  # about what one more equilibrium will take
+    known, start_stands = _known_plans(roads, limits, today, start, effort)
     fixed, per_pair, per_link = DESCRIBING_SECONDS
     describing = fixed + per_pair * len(problem.volume) + per_link * len(problem.links) * len(roads.cases)
-    if relaxed:
+    if start_stands:
+        found, known = Searched(known[-1], ["routes"], proved=False, settled=False), []
+        effort.plan(SCORING_WORK, describing)
+    elif relaxed:
         search = Search(roads, _searchable(limits, roads), relaxed, today, effort, options.seed, options.gamma)
-        ranking = len(limits.investments.project_ids) * opening / effort.cores
-        effort.plan(sum(search.usual_work), describing + opening + min(ranking, OPENING_SHARE * effort.seconds_left))
+        ranking = min(projects * opening / effort.cores, OPENING_SHARE * max(effort.seconds_left, 0.0))
+        effort.plan(sum(search.usual_work), describing + opening + ranking)
         found = search.run(known)
-        plan, methods, is_proved, is_settled = found.plan, list(found.methods), found.proved, found.settled
-    if plan.utility == -np.inf:
+    else:
+        found = Searched(known[0], ["routes"], proved=True, settled=True)
+    if found.plan.utility == -np.inf:
         raise _no_plan(problem)
     effort.stage = "scoring the plan"
-    share = max(1 - describing / max(effort.seconds_left, 1e-9), 0.0) * (0.6 if limits.investments.project_ids else 1.0)
-    plan = best_plan([*known, _scored(roads, limits, plan.capacity, plan, EXACT_GAP, effort, share)])
+    share = max(1 - describing / max(effort.seconds_left, 1e-9), 0.0) * (1 - OPENING_SHARE if projects else 1.0)
+    plan = best_plan([*known, _scored(roads, limits, found.plan.capacity, found.plan, EXACT_GAP, effort, share)])
     effort.settle_on(plan.utility)
-    bound = max(-relaxed.total_cost, plan.utility) if relaxed and not is_proved else plan.utility
+    bound = plan.utility if found.proved else max(-relaxed.total_cost, plan.utility) if relaxed else None
     designs = _found(roads, limits, plan, today, relaxed, effort)
-    return Found(*designs, methods, is_settled and plan.gap <= COMPARING_GAP, bound)
+    return Found(*designs, found.methods, found.settled and plan.gap <= COMPARING_GAP, bound)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from netdesign.roads.lanes import LaneSearch, round_in_stages, try_lanes
 from netdesign.roads.network import Roads
 from netdesign.roads.plans import COMPARING_GAP, ROUNDS_TO_SCORE, Plan, best_plan, round_work, score
 from netdesign.roads.sets import QUICK_SIZING, Judged, SetJudge, box_of, greedy_set, is_rigid
-from netdesign.search.effort import Effort, Stint
+from netdesign.search.effort import MODELLED_CORES, Effort, Stint
 from netdesign.search.projects import Annealing, Trial, best_of, prove_best, search_sets, sets_that_fit
 
 ROUNDS_PER_STEP = 1.7  # BLOCC's work, in searches for routes
@@ -32,6 +32,7 @@ class Strategy:
     sizing_work: float = 5.0  # at most, unless one run takes more
     lane_factor: float = 3.0  # on that work, with whole lanes
     choosing_work: float = 2.5  # at most, on the yes-or-no choices
+    proving_work: float = 15.0  # at most, where trying every set would prove the best
     most_work: float = 150.0  # on either, however large the city
     scores_per_choice: int = 60  # in annealing
     first_gammas: tuple[float, float] = (0.3, 3.0)  # a start draws between these; the best differs by city
@@ -66,13 +67,21 @@ class Search:
     def _descent_work(self, descent: Descent) -> float:
         return descent.most_steps * (ROUNDS_PER_STEP * self.round_work + 3 * self.roads.pricing_work)
 
+    @cached_property
+    def few_sets(self) -> list[Flags] | None:
+        """Every set within the limits, if all can be tried."""
+        how, menu = self.how, self.choices.menu
+        work = max(how.proving_work if self.choices.all_or_nothing else how.choosing_work, 20 * self.score_work)
+        return sets_that_fit(menu, int(MODELLED_CORES * work / self.sized_work))
+
     @property
     def usual_work(self) -> tuple[float, float]:
         """On choosing, and on sizing."""
         how, choices = self.how, self.choices
         free = int((~choices.menu.forced).sum())
-        scores = min(2.0 ** min(free, 30) + 2 * how.greedy_turns, how.scores_per_choice * free)
-        choosing = min(scores * self.sized_work, max(how.choosing_work, 20 * self.score_work))
+        choosing = min(how.scores_per_choice * free * self.sized_work, max(how.choosing_work, 20 * self.score_work))
+        if free and self.few_sets is not None:  # twice what each core needs; the trying ends by itself
+            choosing = (len(self.few_sets) + 2 * how.greedy_turns) * self.sized_work
         groups = np.count_nonzero(choices.least < self.limits.ceiling)
         waves = max(how.least_waves, round(how.waves_per_root * math.sqrt(groups))) if groups else 0
         sizing = min(waves * self.run_work, max(how.sizing_work, self.run_work))
@@ -103,7 +112,7 @@ class Search:
         effort.found(best_of(starts).utility)
         if menu.forced.all() or effort.remaining <= max(end, 0.0):
             return best_of(starts), [], False
-        if (sets := sets_that_fit(menu, int(effort.cores * span / sized_span))) is not None:
+        if (sets := self.few_sets) is not None and len(sets) * sized_span <= effort.cores * span:
             rival = best_of([trial for trial in starts if menu.allows(trial.chosen)] or starts)
             best, most = prove_best(judge, sets, rival, effort, effort.remaining - end)
             is_proved = most <= best.utility * (1 - COMPARING_GAP)
@@ -165,4 +174,5 @@ class Search:
         effort.stage = "sizing the roads"
         plan, is_settled = self._size(trial.chosen, trial.state.plan)
         methods += ["blocc"] * (not self.choices.all_or_nothing)
-        return Searched(plan, methods, is_proved, is_proved or (is_settled and "annealing" not in methods))
+        is_chosen = bool(self.choices.menu.forced.all()) or "enumeration" in methods
+        return Searched(plan, methods, is_proved, is_proved or (is_settled and is_chosen and "blocc" in methods))
