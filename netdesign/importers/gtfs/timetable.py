@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from netdesign.arrays import Flags, Floats, Ints
-from netdesign.errors import InputError
 from netdesign.importers.gtfs.calendar import Calendar, read_calendar
 from netdesign.importers.gtfs.feed import Feed
 from netdesign.importers.gtfs.rows import Rows
