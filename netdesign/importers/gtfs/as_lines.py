@@ -79,7 +79,8 @@ def _nodes_and_walks(service: Service, zones: Zones, notes: list[str]) -> tuple[
 
 
 def as_lines(service: Service, zones: Zones, window: Window, period_hours: float) -> Draft:
-    needed = pd.Series(in_service(service)).groupby(service.lines["vehicle_type"].to_numpy()).sum()
+    kinds = service.lines["vehicle_type"].to_numpy()[[pattern.line for pattern in service.patterns]]
+    needed = pd.Series(map(in_service, service.patterns)).groupby(kinds).sum()
     fleet = {kind: math.ceil(vehicles) for kind, vehicles in needed.items()}
     notes = [
         f"The fleet is today's, with {LAYOVER:.0%} for layovers: "

@@ -18,13 +18,16 @@ from netdesign.model.drawing import haversine_km, on_sphere
 from netdesign.model.table import Table
 
 ZONE_WIDTH_KM = 0.6  # of a zone made from stops: its riders can walk to any of them
-TRIPS_PER_PLACE = 2.0  # by all modes in an hour, for each place in today's vehicles; about a third then ride
+TRIPS_PER_PLACE = 1.0  # by all modes in an hour, for each place in today's vehicles; under half then ride
 COMPETING_KMH = 22.0
 
 
-def _stop_weights(service: Service) -> Floats:
-    """Service follows people, but also bunches on the way to the centre, so it counts less than in full."""
-    return np.sqrt(service.departures_at_stops())
+def _places_at_stops(service: Service) -> Floats:
+    """The places in today's vehicles, each pattern's shared among its stops. Service follows people."""
+    places, vehicles = np.zeros(len(service.stops)), vehicles_of(service)
+    for pattern in service.patterns:
+        np.add.at(places, pattern.stops, vehicles[pattern.line].places * in_service(pattern) / len(pattern.stops))
+    return places
 
 
 def _at_stops(stops: pd.DataFrame, note: str) -> Zones:
@@ -34,7 +37,8 @@ def _at_stops(stops: pd.DataFrame, note: str) -> Zones:
 
 def zones_around_stops(service: Service, most: int) -> Zones:
     cells = len(np.unique(np.floor(on_sphere(service.points) / ZONE_WIDTH_KM), axis=0))
-    hearts, _ = cluster(service.points, _stop_weights(service), min(max(cells, 2), most, len(service.stops)))
+    weights = np.sqrt(_places_at_stops(service))  # damped, so that quiet lines still get zones
+    hearts, _ = cluster(service.points, weights, min(max(cells, 2), most, len(service.stops)))
     note = f"Grouped the stops into {len(hearts):,} zones, each with the id and name of its central stop."
     return _at_stops(service.stops.iloc[np.sort(hearts)], note)
 
@@ -68,11 +72,8 @@ def _driving_minutes(start: Floats, end: Floats) -> Floats:
 
 def modelled_trips(zones: Zones, service: Service) -> Table:
     require_few_pairs(zones)
-    places = in_service(service) @ [vehicle.places for vehicle in vehicles_of(service)]
-    weight = sum_by(
-        KDTree(on_sphere(zones.points)).query(on_sphere(service.points))[1], _stop_weights(service), len(zones)
-    )
-    residents = weight / weight.sum() * places * TRIPS_PER_PLACE / TRIPS_PER_RESIDENT
+    zone_of_stop = KDTree(on_sphere(zones.points)).query(on_sphere(service.points))[1]
+    residents = sum_by(zone_of_stop, _places_at_stops(service), len(zones)) * TRIPS_PER_PLACE / TRIPS_PER_RESIDENT
     minutes = _driving_minutes(zones.points[:, None], zones.points[None])
     guess = f"a guess of {residents.sum():,.0f} residents, who live where the service is"
     return modelled_demand(zones, minutes, residents, guess)

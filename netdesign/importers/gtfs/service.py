@@ -36,12 +36,6 @@ class Service:
             each_way[pattern.line, pattern.direction] += pattern.per_hour
         return np.asarray(each_way.max(axis=1))
 
-    def departures_at_stops(self) -> Floats:
-        departures = np.zeros(len(self.stops))
-        for pattern in self.patterns:
-            departures[pattern.stops] += pattern.per_hour
-        return departures
-
 
 def _stops(schedule: Schedule, points: Floats, served: Ints) -> pd.DataFrame:
     stops, rows = schedule.stops, schedule.stops.select(served)

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from netdesign.arrays import Floats
 from netdesign.importers.economics import BUS_HOURLY_COST, BUS_PLACES
+from netdesign.importers.gtfs.patterns import Pattern
 from netdesign.importers.gtfs.service import Service
 
 
@@ -34,7 +32,6 @@ def vehicles_of(service: Service) -> list[Vehicle]:
     return [VEHICLES.get(kind, BUS) for kind in service.lines["vehicle_type"]]
 
 
-def in_service(service: Service) -> Floats:
-    """The number of vehicles that each line needs today."""
-    hours = [pattern.per_hour * pattern.minutes.sum() * (1 + LAYOVER) / 60 for pattern in service.patterns]
-    return np.asarray(np.bincount([pattern.line for pattern in service.patterns], hours))
+def in_service(pattern: Pattern) -> float:
+    """The number of vehicles that it needs today."""
+    return float(pattern.per_hour * pattern.minutes.sum() * (1 + LAYOVER) / 60)
