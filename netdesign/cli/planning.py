@@ -58,8 +58,12 @@ def _prepare(
 
 
 def _deliver(result: "Result", out: Path, saving: dict[str, bool]) -> None:
+    from netdesign.api.result import outcome_of
+
     result.save(out, **saving)
     warn(result.summary["warnings"])
+    if saving["routes"] and outcome_of(result).routes is None:
+        warn(["There is no routes.csv: this kind of result has no routes."])
     print(f"{result}\n\nOpen {out / 'report.html'}")
     if result.status == "interrupted":
         raise Exit(130)

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from netdesign.io.result_layers import Layer, geodataframe, plan_layer, zone_layer
+from netdesign.io.result_layers import Layer, distinct_names, geodataframe, plan_layer, zone_layer
 from netdesign.io.results import layout_of
 from netdesign.io.tables import write_csv
 from netdesign.model.outcome import Outcome
@@ -112,7 +112,8 @@ def write_data(outcome: Outcome, folder: Path, names: Collection[str]) -> None:
             _write_geojson(layer, credit, folder / name)
     if GEOPACKAGE in names:
         mapped = {name: geodataframe(outcome, layer) for name, layer in layers.items()}
-        _write_geopackage(dict(outcome.tables) | mapped, credit, folder / GEOPACKAGE)
+        plain = {name: distinct_names(table, ["fid"]) for name, table in outcome.tables.items()}
+        _write_geopackage(plain | mapped, credit, folder / GEOPACKAGE)
     if WORKBOOK in names:
         summary = pd.DataFrame(flattened({**credit, **outcome.summary}), columns=["item", "value"], dtype=object)
         _write_workbook({"summary": summary} | full, folder / WORKBOOK)

@@ -1,6 +1,7 @@
 """A result's tables as a GIS or a spreadsheet takes them: with the user's own columns, and with the zones."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -41,18 +42,22 @@ def _plain(column: pd.Series) -> pd.Series:
     return texts.where(texts != "", None)
 
 
-def plan_layer(outcome: Outcome) -> Layer:
-    """An own column whose name is taken, in any case, is renamed: `capacity` becomes `input_capacity`."""
-    plan, own = outcome.tables["plan"], {}
-    taken = {*RESERVED, *map(str.casefold, plan.columns)}
-    for heading, column in () if outcome.own_columns is None else outcome.own_columns.items():
-        name = str(heading)
+def distinct_names(table: pd.DataFrame, reserved: Iterable[str]) -> pd.DataFrame:
+    """A column whose name is taken, in any case, is renamed: a second `capacity` becomes `input_capacity`."""
+    taken, names = set(reserved), []
+    for name in map(str, table.columns):
         while name.casefold() in taken:
             name = OWN_PREFIX + name
         taken.add(name.casefold())
-        own[name] = column if name == "project_id" else _plain(column)
-    table = pd.concat([plan, pd.DataFrame(own).set_axis(plan.index)], axis=1) if own else plan.copy()
-    return Layer(table, "LineString", list(outcome.shapes))
+        names.append(name)
+    return table.set_axis(names, axis=1)
+
+
+def plan_layer(outcome: Outcome) -> Layer:
+    plan, given = outcome.tables["plan"], pd.DataFrame() if outcome.own_columns is None else outcome.own_columns
+    own = [(column if name == "project_id" else _plain(column)).rename(name) for name, column in given.items()]
+    table = pd.concat([plan, *(column.set_axis(plan.index) for column in own)], axis=1)
+    return Layer(distinct_names(table, RESERVED), "LineString", list(outcome.shapes))
 
 
 def zone_layer(outcome: Outcome) -> Layer:
