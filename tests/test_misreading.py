@@ -16,6 +16,8 @@ import pytest
 from towns import LINKS, TOML, TRIPS, by_pair, found, refusal, unused, write_town
 
 import netdesign
+from netdesign.api.kinds import kind_named
+from netdesign.api.plans import plan_tables
 from netdesign.errors import Code
 from netdesign.io.tables import write_csv
 
@@ -193,3 +195,21 @@ def test_limits_are_met_before_a_table_is_parsed(town, monkeypatch):
         archive.writestr("xl/worksheets/sheet1.xml", "<row/>" * 1_000_000)
     (folder / "demand.omx").unlink()
     assert "times its packed size" in str(refusal(folder))
+
+
+def test_a_plan_s_ids_may_have_become_floats(town):
+    kind, plan = kind_named("capacity"), town(plan="link_id,capacity\n1.0,5\n03,5\n") / "plan.csv"
+    table = plan_tables(plan, kind, ["1", "2", "3"])["plan"]
+    assert table.text("link_id")[0] == "1" and "03 against 3" in table.faults[0]
+
+
+def test_a_matrix_among_other_sheets(town):
+    folder = town(demand=None)
+    with pd.ExcelWriter(folder / "demand.xlsx") as book:
+        pd.DataFrame({"About": ["A survey"]}).to_excel(book, sheet_name="Notes")
+        pd.Series(MATRIX).unstack().to_excel(book, sheet_name="AM")
+    assert by_pair(folder) == MATRIX and unused(folder) == {"Notes"}
+    with pd.ExcelWriter(folder / "demand.xlsx", mode="a") as book:
+        (2 * pd.Series(MATRIX)).unstack().to_excel(book, sheet_name="PM")
+    assert "sheets AM, PM" in str(refusal(folder))
+    assert by_pair(town(TOML + '[columns.demand]\nsheet = "PM"', demand=None))["1", "2"] == 10

@@ -45,6 +45,14 @@ def _as_frame(given: Any, kind: Kind, ids: Sequence[str]) -> pd.DataFrame:
 
 
 def plan_tables(given: PlanSource, kind: Kind, ids: Sequence[str], encoding: str = "utf-8") -> dict[str, Table]:
+    tables, key = _tables(given, kind, ids, encoding), kind.plan_columns[0]
+    first = tables[next(iter(kind.plan_tables))]
+    if key in first.cells:  # the kind knows which other ids are its own, such as those of new lines
+        first.cells[key] = first.references(key, ids, problem=None, required=False)
+    return tables
+
+
+def _tables(given: PlanSource, kind: Kind, ids: Sequence[str], encoding: str) -> dict[str, Table]:
     if isinstance(given, str | os.PathLike):
         return _from_files(Path(given), kind, encoding)
     first = next(iter(kind.plan_tables))

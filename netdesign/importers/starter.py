@@ -167,7 +167,7 @@ def adopt_tables(
     """
     if (folder / SETTINGS_FILE).exists() and not overwrite:
         raise InputError(f"{folder}: it already has {SETTINGS_FILE}. Edit that, or use --overwrite.")
-    values = {"format_version": FORMAT_VERSION, "name": folder.resolve().name, "assumptions": []}
+    values: dict[str, Any] = {"format_version": FORMAT_VERSION, "name": folder.resolve().name, "assumptions": []}
     values = with_changes(reading.model_dump(), {**values, "files": files, "placeholder_economics": True})
     values["files"] = {name: file for name, file in values["files"].items() if file or name in files}
     with suppress(InputError):  # reading the scenario finds the same faults, and all the others

@@ -44,7 +44,8 @@ def matrix_header(grid: Grid, columns: Columns = DEMAND_COLUMNS) -> Corner | Non
         if only in (None, top):
             side = next(column for column, cell in enumerate(grid.rows[first]) if as_text(cell))
             across = _zones(grid.rows[top][side:])
-            down = _zones(row[side] for row in grid.rows[first:] if len(row) > side)
+            below = grid.rows[first : first + 3 * len(across) + TITLE_ROWS]  # a matrix has no more, even spaced out
+            down = _zones(row[side] for row in below if len(row) > side)
             shared = len(across & down)
             if shared >= 2 and shared >= max(len(across) - 1, len(down)) / 2:
                 return Corner(top, side)

@@ -15,7 +15,7 @@ from netdesign.io import gmns
 from netdesign.io.demand import read_demand
 from netdesign.io.tables import read_table
 from netdesign.io.text import PACKED, read_text
-from netdesign.model.cells import as_text, without_point_zero
+from netdesign.model.cells import without_point_zero
 from netdesign.model.columns import Columns, Usage
 from netdesign.model.schema import Schema, Tables, needs_format_2, parse_tables
 from netdesign.model.settings import Reading, Settings
@@ -172,7 +172,7 @@ def settings_text(settings: Settings) -> str:
 
 def without_empty_columns(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame:
     """An empty column stays if it is required, or if one of the user's own would take its role."""
-    filled = [name for name, column in frame.items() if any(map(as_text, column))]
+    filled = [name for name, column in frame.items() if (column.notna() & (column != "")).any()]
     return frame[[name for name in frame if name in (*filled, *columns.required, *columns.candidates(filled))]]
 
 

@@ -18,7 +18,7 @@ from netdesign.io.text import BLOCK, blocks, inner_suffix, open_text, require_fe
 from netdesign.io.text import read_text as read_text
 from netdesign.io.text import require_size as require_size
 from netdesign.io.workbooks import read_sheets as read_sheets
-from netdesign.model.cells import as_text, texts
+from netdesign.model.cells import as_text, as_texts, texts
 from netdesign.model.columns import SHEET, Columns, Usage
 from netdesign.model.settings import Reading
 from netdesign.model.table import Table
@@ -135,21 +135,24 @@ def is_filled(row: Sequence[Any]) -> bool:
 
 def as_table(grid: Grid, columns: Columns, reading: Reading) -> Table:
     columns = columns.naming(reading.columns)
-    filled = [position for position, row in enumerate(grid.rows) if is_filled(row)]
-    if not filled:
+    first = next((position for position, row in enumerate(grid.rows) if is_filled(row)), None)
+    if first is None:
         raise InputError(f"{grid.source}: it is empty. It needs the columns {', '.join(columns.required)}.")
-    top = max(header_row(grid, columns), filled[0])
-    names, body = grid.rows[top], [position for position in filled if position > top]
-    rows = [grid.rows[position] for position in body]
-    table = grid.table({}, [position + 1 for position in body], reading)
-    padded = [row if len(row) >= len(names) else (*row, *[""] * len(names)) for row in rows]
-    table.take(names, [texts(map(itemgetter(i), padded)) for i in range(len(names))], columns)
+    top = max(header_row(grid, columns), first)
+    names, rows = grid.rows[top], list(grid.rows[top + 1 :])
+    widths = np.fromiter(map(len, rows), int, len(rows))
+    for short in np.flatnonzero(widths < len(names)):
+        rows[short] = (*rows[short], *[""] * (len(names) - widths[short]))
+    cells = [texts(map(itemgetter(i), rows)) for i in range(len(names))]
+    kept, spilled = as_texts(cells[0]) != "", widths > len(names)
+    kept[~kept] = [is_filled(rows[row]) for row in np.flatnonzero(~kept)]
+    spilled[spilled.copy()] = [is_filled(rows[row][len(names) :]) for row in np.flatnonzero(spilled)]
+    table = grid.table({}, (np.flatnonzero(kept) + top + 2).tolist(), reading)
+    table.take(names, [column[kept] for column in cells], columns)
     if grid.sheets:
         table.refuse_unsaved_formulas()
-    if max(map(len, rows), default=0) > len(names):
-        spilled = np.array([is_filled(row[len(names) :]) for row in rows])
-        problem = "the row has more cells than the header. Put quotes around any cell that holds the separator."
-        table.complain(as_text(names[-1]), spilled, problem)
+    problem = "the row has more cells than the header. Put quotes around any cell that holds the separator."
+    table.complain(as_text(names[-1]), spilled[kept], problem)
     return table
 
 

@@ -43,6 +43,13 @@ def texts(cells: Any) -> Texts:
     return np.fromiter(cells, dtype=object)
 
 
+def as_texts(cells: Any) -> Texts:
+    try:
+        return texts(map(str.strip, cells))  # several times quicker, where all are text
+    except TypeError:
+        return texts(map(as_text, cells))
+
+
 def is_blank(cell: Any) -> bool:
     return as_text(cell).casefold() in NO_VALUE
 

@@ -261,6 +261,8 @@ def parse_tables(
     if "zone_id" in node_table.cells and reading.zones != "node_id":
         node_table.cells["zone_id"] = node_table.labels("zone_id")[0]
     nodes = schemas["node"].parse(node_table, version)
+    if reading.zones == "node_id":
+        node_table.set_aside("zone_id")
     if "node" not in given:
         node_table.warnings.clear()  # the links have had them
     if (whole or "node" in given) and "node_id" in node_table.cells and len(nodes):

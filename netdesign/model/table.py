@@ -17,6 +17,7 @@ from netdesign.model.cells import (
     ROUNDED_ID,
     Unsaved,
     as_text,
+    as_texts,
     bare_id,
     is_blank,
     texts,
@@ -28,6 +29,7 @@ from netdesign.model.columns import Columns, Usage
 __all__ = ["Columns", "Table", "Usage", "as_text", "texts"]
 
 ROWS_SHOWN = 20
+SAMPLE_ROWS = 5000  # that settle a table's decimal mark
 _TRUTH = {"true": True, "1": True, "1.0": True, "yes": True, "y": True, "t": True}
 _TRUTH |= {"false": False, "0": False, "0.0": False, "no": False, "n": False, "f": False}
 _KEEP_AS_TEXT = "Export the table again from its source, with this column as text."
@@ -132,10 +134,7 @@ class Table:
     def text(self, column: str, required: bool = False) -> Texts:
         if column not in self.cells:
             return np.full(len(self), "", dtype=object)
-        try:
-            values = texts(map(str.strip, self.cells[column]))  # several times quicker
-        except TypeError:
-            values = texts(map(as_text, self.cells[column]))
+        values = as_texts(self.cells[column])
         values[values == "NaN"] = ""  # GMNS's missing value
         if required:
             self.complain(column, values == "", "the cell is empty. Fill it in.")
@@ -236,7 +235,9 @@ class Table:
         return values
 
     def _parse(self, cells: Texts) -> tuple[Floats, Flags]:
-        if self.decimal == "." or (self.usual_decimal == "." and self._decimal_in_use != ","):
+        if self.decimal == "." or (
+            self.usual_decimal == "." and not (self._has_commas and self._decimal_in_use == ",")
+        ):
             try:
                 return cells.astype(np.float64), np.zeros(len(cells), dtype=bool)
             except (TypeError, ValueError):
@@ -259,6 +260,10 @@ class Table:
         return self._decimal_in_use or (self.usual_decimal if text[-4] == self.usual_decimal else None)
 
     @cached_property
+    def _has_commas(self) -> bool:
+        return any("," in "".join(as_texts(cells[:SAMPLE_ROWS])) for cells in self.cells.values())
+
+    @cached_property
     def _decimal_in_use(self) -> str | None:
         """The decimal mark that the table's unambiguous numbers agree on."""
         marks: set[str] = set()
@@ -267,7 +272,7 @@ class Table:
             aside = self.usual_decimal == "." and self.headings and name not in self.headings
             if aside or name.endswith(("id", "name", "geometry")):
                 continue
-            for cell in set(cells[:5000]):
+            for cell in set(cells[:SAMPLE_ROWS]):
                 if isinstance(cell, str) and not EITHER_WAY.fullmatch(cell := cell.strip()):
                     fits = [mark for mark, pattern in NUMBER.items() if pattern.fullmatch(cell)]
                     marks.update(fits if len(fits) == 1 else ())
