@@ -179,6 +179,22 @@ def test_stations_go_where_people_live_and_work(streets, tmp_path, cli):
     assert scenario.demand["volume"].sum() == pytest.approx(200, rel=1e-4)
 
 
+@pytest.mark.parametrize("zones", [None, ZONES])
+def test_roads_have_their_lanes_and_some_widening_pays(streets, zones):
+    scenario = netdesign.import_osm(streets, kind="roads", zones=zones)
+    capacities = scenario.links.groupby("facility_type")["existing_capacity"].max()
+    assert (capacities["primary"], capacities["residential"]) == (1000, 500)
+    summary = netdesign.solve(scenario).summary
+    assert summary["cost"] > 0 and summary["gain_over_nothing"] > 0
+
+
+@pytest.mark.parametrize("zones", [None, ZONES])
+def test_stations_become_a_bus_network(streets, zones):
+    scenario = netdesign.import_osm(streets, kind="lines", stations=6, zones=zones)
+    result = netdesign.solve(scenario, time_limit=1)
+    assert result.summary["riders"] > scenario.demand["volume"].sum() / 4 and result.utility > 0
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

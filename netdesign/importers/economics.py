@@ -69,11 +69,17 @@ def with_competing_times(tables: Tables, minutes: Floats) -> Tables:
     return replace(tables, frames={**tables.frames, "demand": demand})
 
 
+def trips_per_period(tables: Tables) -> Floats:
+    """Each row's share of an average period."""
+    periods = tables.demand["period"].nunique() if "period" in tables.demand else 1
+    return np.asarray(tables.demand["volume"].fillna(0.0) / max(periods, 1))
+
+
 def _routed(tables: Tables, values: Mapping[str, Any]) -> tuple[Topology, Floats]:
     """A pair for each row of the demand, and its trips between different zones."""
     origins, destinations = (tables.demand[end].to_numpy(object) for end in ("o_zone_id", "d_zone_id"))
     zones = node_zones(tables.nodes, values.get("zones"))
-    volume = np.where(origins != destinations, tables.demand["volume"].fillna(0.0), 0.0)
+    volume = np.where(origins != destinations, trips_per_period(tables), 0.0)
     return build_topology(tables.nodes, tables.links, origins, destinations, zones), volume
 
 

@@ -1,7 +1,7 @@
 """`import_osm`: streets, zones and demand put together."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -11,6 +11,7 @@ import pandas as pd
 
 from netdesign.api.scenario import Scenario
 from netdesign.errors import InputError
+from netdesign.importers.given import DemandSource, Headings, read_given
 from netdesign.importers.osm import roads, transit
 from netdesign.importers.osm.chains import Piece, chains
 from netdesign.importers.osm.files import read_extract
@@ -18,14 +19,11 @@ from netdesign.importers.osm.layout import Layout, at_nodes, between_stations, o
 from netdesign.importers.osm.stations import place_stations
 from netdesign.importers.osm.streets import Streets, streets_of, without_loops
 from netdesign.importers.osm.ways import BUS, CAR, WAY_KINDS, Rules
-from netdesign.importers.zone_files import ZONE_COLUMNS, ZoneOptions, ZoneSource, read_zones
+from netdesign.importers.zone_files import ZoneSource
 from netdesign.importers.zones import ENDS, Zones
-from netdesign.io.demand import read_demand
 from netdesign.model.cells import without_point_zero
-from netdesign.model.columns import parse_column_options
 from netdesign.model.drawing import LONGITUDE_LATITUDE
-from netdesign.model.schema import DEMAND_COLUMNS
-from netdesign.model.settings import FORMAT_VERSION, Files, Reading
+from netdesign.model.settings import FORMAT_VERSION
 from netdesign.model.table import Table
 
 if TYPE_CHECKING:
@@ -120,14 +118,14 @@ def import_osm(
     stations: int | None = None,
     zones: ZoneSource | None = None,
     zones_crs: str | None = None,
-    demand: str | os.PathLike[str] | pd.DataFrame | None = None,
+    demand: DemandSource | None = None,
     matrix: str | None = None,
     lookup: str | None = None,
     encoding: str = "utf-8",
     kind: str = "capacity",
     zones_layer: str | None = None,
     max_zones: int | None = None,
-    columns: Mapping[str, str] | Sequence[str] = (),
+    columns: Headings = (),
     speed: float | None = None,
     timeout: float = TIMEOUT_SECONDS,
 ) -> Scenario:
@@ -145,20 +143,9 @@ def import_osm(
     _check_options(kind, ways, stations, speed)
     if not timeout > 0 or (max_zones is not None and max_zones < 2):
         raise InputError("timeout must be above 0, and max_zones 2 or more.")
-    headings = map("=".join, columns.items()) if isinstance(columns, Mapping) else columns
-    named = parse_column_options(headings, [ZONE_COLUMNS, DEMAND_COLUMNS])
-    zones_are_given = stations is not None or demand is not None
-    if zones is None and (zones_layer or "zone" in named or (max_zones is not None and zones_are_given)):
-        raise InputError("--zones-layer, --max-zones and --column zone.ROLE are about your zones. Give --zones too.")
-
-    trips = None
-    if isinstance(demand, pd.DataFrame):
-        trips = Table.from_frame(demand, "demand", DEMAND_COLUMNS.naming(named))
-    elif demand is not None:
-        reading = Reading(format_version=FORMAT_VERSION, encoding=encoding, files=Files(matrix=matrix, lookup=lookup))
-        trips = read_demand(Path(demand), reading, DEMAND_COLUMNS.naming(named))
-    options = ZoneOptions(zones_crs, zones_layer, named.get("zone", {}), encoding)
-    own_zones = None if zones is None else read_zones(zones, options, trips)
+    if max_zones is not None and zones is None and (stations is not None or demand is not None):
+        raise InputError("--max-zones merges your zones. Give --zones too.")
+    own_zones, trips = read_given(zones, zones_crs, zones_layer, demand, matrix, lookup, columns, encoding)
 
     notes: list[str] = []
     rules, by_node = Rules(tuple(ways), CAR if kind == "roads" else BUS), zones is None and stations is None

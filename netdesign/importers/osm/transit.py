@@ -14,6 +14,7 @@ from netdesign.importers.economics import (
     LINE_ECONOMICS,
     LINE_EXTRA_MINUTES,
     imported,
+    trips_per_period,
     with_competing_times,
     with_placeholders,
 )
@@ -74,7 +75,7 @@ def as_lines(layout: Layout, trips: Table, values: dict[str, Any], notes: list[s
     walks = {"walk": _walks_to_stations(layout, notes)} if layout.has_centroids else {}
     tables = layout.tables({"link": links, **walks}, trips, "lines")
     between = np.nan_to_num(layout.network.minutes_between(np.arange(stations)), posinf=0.0)
-    minutes, volume = between[layout.ends_of(tables.demand)], tables.demand["volume"].fillna(0.0).to_numpy()
+    minutes, volume = between[layout.ends_of(tables.demand)], trips_per_period(tables)
     if tables.demand["alt_time"].isna().any():
         tables = with_competing_times(tables, (minutes + LINE_EXTRA_MINUTES).round(1))
         notes.append(f"Assumed that the competing mode takes the quickest ride plus {LINE_EXTRA_MINUTES:g} minutes.")
