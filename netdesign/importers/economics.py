@@ -35,6 +35,7 @@ LINE_ECONOMICS: dict[str, Any] = {
 DRIVERS_VALUE_OF_TIME = 15.0
 BPR_ALPHA, BPR_BETA = 0.15, 4.0  # the usual curve, on which the price of widening is set
 BUSIEST_SHARE = 0.1  # of the minutes driven: widening should pay at least on the roads where these are spent
+LIGHT_TRAFFIC = 0.4  # of capacity, where the delay is under half a percent
 SPREADING = 0.5  # drivers share equal routes and leave slow ones, so a quickest route may keep only this much
 
 
@@ -137,4 +138,6 @@ def with_road_placeholders(tables: Tables, values: dict[str, Any]) -> Scenario:
         "defaults.capacity_cost_per_minute": float(f"{saving:.3g}"),
     }
     note = f"The placeholder cost of widening is set to pay where traffic passes {100 * level:.3g}% of capacity."
+    if level < LIGHT_TRAFFIC:
+        note += " Traffic is light, so widening saves little. To plan for growth, raise factors.demand and this cost."
     return imported(tables, with_changes(values, {"kind": "roads", **economics}), note)

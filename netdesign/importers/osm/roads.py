@@ -60,8 +60,10 @@ def _junctions_of_zones(layout: Layout) -> tuple[Ints, Ints]:
     streets, zones = layout.network, np.arange(len(layout.zones))
     is_main = streets.links["facility_type"].isin(WAY_KINDS["main-roads"][1]).to_numpy()
     main = np.intersect1d(streets.stops, streets.ends[0][is_main])
-    km, nearest = KDTree(on_sphere(streets.points[main])).query(on_sphere(layout.zones.points), MAIN_JUNCTIONS)
-    near = km <= MAIN_WITHIN_KM
+    places = on_sphere(layout.zones.points)
+    km, nearest = KDTree(on_sphere(streets.points[main])).query(places, MAIN_JUNCTIONS)
+    # A connector that reached past the next zone would carry trips that belong on the roads.
+    near = km < np.minimum(KDTree(places).query(places, [2])[0], MAIN_WITHIN_KM)
     joined = np.concatenate([[zones, layout.access], [np.nonzero(near)[0], main[nearest[near]]]], axis=1)
     zone, node = np.unique(joined, axis=1)
     return zone, node

@@ -19,6 +19,7 @@ from netdesign.importers.economics import (
     with_placeholders,
 )
 from netdesign.importers.osm.layout import Layout
+from netdesign.importers.zones import ENDS
 from netdesign.model.drawing import on_sphere
 from netdesign.model.table import Table
 
@@ -26,6 +27,7 @@ WALK_KMH = 5.0
 USUAL_KMH = {"roads": 20.0, "main-roads": 20.0, "tram": 20.0, "rail": 40.0}  # with stops, by kind of way
 OTHER_STATIONS, FARTHER_KM = 3, 0.8  # a zone may also walk to this many stations that are at most this much farther
 STATIONS_PER_LINE = 5
+LEAST_FREQUENCY = 2.0  # a line that runs less often is of no use in a city
 LEAST_DEPARTURES = 3  # an hour on every corridor, which is about twice that on those that lines will use
 PASSENGERS_PER_PLACE = 0.4  # over a line's whole length, in both directions
 SHARE_THAT_RIDES = 0.5
@@ -77,8 +79,10 @@ def as_lines(layout: Layout, trips: Table, values: dict[str, Any], notes: list[s
     between = np.nan_to_num(layout.network.minutes_between(np.arange(stations)), posinf=0.0)
     minutes, volume = between[layout.ends_of(tables.demand)], trips_per_period(tables)
     if tables.demand["alt_time"].isna().any():
-        tables = with_competing_times(tables, (minutes + LINE_EXTRA_MINUTES).round(1))
-        notes.append(f"Assumed that the competing mode takes the quickest ride plus {LINE_EXTRA_MINUTES:g} minutes.")
+        walk = layout.ways_in(np.arange(len(layout.zones)), layout.access, WALK_KMH)["travel_time"]
+        on_foot = sum(walk.set_axis(layout.zones.ids)[tables.demand[end]].to_numpy() for end in ENDS)
+        tables = with_competing_times(tables, (minutes + on_foot + LINE_EXTRA_MINUTES).round(1))
+        notes.append(f"Assumed that the competing mode takes the quickest trip plus {LINE_EXTRA_MINUTES:g} minutes.")
 
     lines = max(math.ceil(stations / STATIONS_PER_LINE), min(stations - 1, 2))
     to_cover = LEAST_DEPARTURES * links["travel_time"].sum() / 60
@@ -91,5 +95,5 @@ def as_lines(layout: Layout, trips: Table, values: dict[str, Any], notes: list[s
         "are placeholders, sized to the stations and the trips."
     )
     limits = {"new_lines": lines, "fleet": fleet, "max_line_minutes": math.ceil(LONGEST_LINE * between.max())}
-    sized = {"defaults.vehicle_cost": cost, "limits": limits, "assumptions": notes}
-    return imported(tables, values | LINE_ECONOMICS | sized)
+    sized = {"defaults.vehicle_cost": cost, "defaults.min_frequency": LEAST_FREQUENCY}
+    return imported(tables, values | LINE_ECONOMICS | sized | {"limits": limits, "assumptions": notes})
