@@ -9,6 +9,9 @@ import road_peers
 from common import isolated, load, options, publish, timed
 
 import netdesign
+from netdesign.api.scenario import study_of
+from netdesign.roads.network import compile_roads
+from netdesign.roads.plans import score
 from netdesign.search.machine import available_threads
 
 GAP, TIMES_PYTRAF, AEQUILIBRAE_GAP = 1e-10, 15, 1e-6
@@ -55,26 +58,33 @@ def measure(target, cities, keep, seeds):
 
 
 def assignments(cities):
-    """Every solver starts from tables in memory and may use every core. Ours also proves its bound meanwhile."""
+    """Every solver starts from tables in memory and ends with the links' flows. The peers may use every core."""
     scenario = load("chicago-roads", cities).with_settings({"factors.demand": SOURCE_DEMAND})
     links, demand, threads = scenario.links, scenario.demand, available_threads()
+    problem = study_of(scenario).problem
     netdesign.evaluate(netdesign.load("seville-roads"))
 
     def ours(gap):
-        result = netdesign.evaluate(scenario, tolerance=gap)
+        roads = compile_roads(problem)
+        plan = score(roads, problem.limits, problem.limits.existing, None, gap, lambda work: True)
+        return plan.gap, plan.load[0]
+
+    def whole_result():
+        result = netdesign.evaluate(scenario, tolerance=GAP)
         return result.summary["relative_gap"], result.plan["flow"].to_numpy()
 
     def row(name, run, against=None, target=None):
         (gap, flow), seconds = timed(run)
-        ratio = links["bpr_alpha"] * (flow / links["existing_capacity"]) ** links["bpr_beta"]
-        cells = [name, f"{gap:.0e}", f"{flow @ (links['travel_time'] * (1 + ratio)):,.1f}", f"{seconds:.2f}"]
-        cells.append(f"{seconds / against:.1f}" + f" ({target})" * bool(target) if against else "")
-        return [*cells, "" if not target else "yes" if seconds >= target * against else "no"], seconds, gap
+        slower = links["bpr_alpha"] * (flow / links["existing_capacity"]) ** links["bpr_beta"]
+        cells = [name, f"{gap:.0e}", f"{flow @ (links['travel_time'] * (1 + slower)):,.1f}", f"{seconds:.2f}"]
+        cells.append(f"{seconds / (against or seconds):.1f}" + f" ({target})" * bool(target))
+        return [*cells, "" if not target else "yes" if seconds >= target * against else "no"], seconds
 
-    cells, seconds, _ = row("netdesign evaluate", lambda: ours(GAP))
+    cells, seconds = row("netdesign, one core", lambda: ours(GAP))
     yield cells
+    yield row("netdesign's `evaluate`, with the bound and all tables", whole_result, seconds)[0]
     yield row("pytraf", lambda: road_peers.with_pytraf(links, demand, GAP, threads), seconds, TIMES_PYTRAF)[0]
-    cells, seconds, _ = row("netdesign evaluate", lambda: ours(AEQUILIBRAE_GAP))
+    cells, seconds = row("netdesign, one core", lambda: ours(AEQUILIBRAE_GAP))
     yield cells
     name = "AequilibraE, bi-conjugate Frank-Wolfe"
     yield row(name, lambda: road_peers.with_aequilibrae(links, demand, AEQUILIBRAE_GAP, threads), seconds)[0]

@@ -122,7 +122,7 @@ class _Relaxation:
         limits, factor = self.limits, 1 + self.budget_price
         return factor * limits.unit_cost + self.capital_price * self.capital_rate, factor * limits.quadratic
 
-    def price_arcs(self) -> tuple[TimeFloor | None, float]:
+    def price_arcs(self) -> tuple[TimeFloor, float]:
         """Seek routes at the marginal costs. Returns the floor that those prices prove, and the work.
 
         At a price p, the least of V v t(v) − p v over an arc's flow v is −relief × capacity, with the relief at the
@@ -136,11 +136,10 @@ class _Relaxation:
             wider = self.level * (relief / unit * (1 + HAIR)) ** (1 / (self.lowest_power + 1))
         level = np.where(endless, wider, self.level)
         self._route_for_all(level)
+        relief = roads.on_links(self._relief(level))  # now, as the first search for routes changes the loads
         work = self.drivers.seek_routes() + 3 * roads.pricing_work
-        if self.drivers.gap == np.inf:  # the loads have changed since the prices were set
-            return None, work
         travel = sum(case.trips.weight * float(case.trips.volume @ case.pair_cost) for case in self.drivers.cases)
-        return TimeFloor(roads.minute_value * travel, roads.on_links(self._relief(level))), work
+        return TimeFloor(roads.minute_value * travel, relief), work
 
     def dual(self, time_floor: TimeFloor) -> float:
         """The least total cost that the floor allows. Each group's part is a parabola in its level."""
@@ -162,13 +161,13 @@ def least_total_cost(roads: Roads, limits: Limits, how: Relaxing, watch: Watch) 
     """It is inf if even the widest plan leaves trips without a road."""
     relaxation = _Relaxation(roads, limits, how)
     best, best_floor = relaxation.floor_cost, TimeFloor(0.0, np.zeros(roads.link_count))
-    for _ in range(how.most_rounds):
+    for rounds in range(how.most_rounds):
         time_floor, work = relaxation.price_arcs()
-        if time_floor and (value := relaxation.dual(time_floor)) > best:
+        if (value := relaxation.dual(time_floor)) > best:
             best, best_floor = value, time_floor
-        if time_floor and (best == np.inf or abs(relaxation.total_cost() - best) <= how.tolerance * best):
+        if best == np.inf or abs(relaxation.total_cost() - best) <= how.tolerance * best:
             break
         work += sum(relaxation.step() for _ in range(how.steps_per_round))
-        if not watch(work) and time_floor:
+        if not watch(work) and rounds:  # the first round's plan is sized for drivers who ignore congestion
             break
     return Bound(best, best_floor, relaxation.level, relaxation.drivers.flows())

@@ -103,8 +103,7 @@ class Search:
         """The best set met, the methods, and whether it is proved best. The first of `known` is the least plan."""
         menu, effort, end = self.choices.menu, self.effort, self.effort.remaining - span
         sized_span = effort.span_of(self.sized_work)
-        is_ample = span >= len(menu) * sized_span
-        judge = SetJudge(self.roads, self.choices, self.relaxed, QUICK_SIZING if is_ample and len(menu) else None)
+        judge = SetJudge(self.roads, self.choices, self.relaxed, QUICK_SIZING if len(menu) and span else None)
         starts = [judge.trial(self.choices.taken_by(plan.capacity[self.limits.link]), plan) for plan in known]
         first_span = max(2 * effort.span_of(self.score_work), min(self.how.greedy_turns * sized_span, span / 2))
         # Even with no span left, so that there is always a sensible plan.
@@ -117,7 +116,9 @@ class Search:
             best, most = prove_best(judge, sets, rival, effort, effort.remaining - end)
             is_proved = most <= best.utility * (1 - COMPARING_GAP)
             return best_of([best, *starts]), ["enumeration"], is_proved
-        work = self.sized_work if judge.sizing else self.score_work
+        work = self.sized_work
+        if span < len(menu) * sized_span:  # too short to size even one set for each choice
+            judge, work = replace(judge, sizing=None), self.score_work
         return (
             search_sets(menu, judge, starts, work, effort, effort.remaining - end, self.rng, COOL)[0],
             ["annealing"],

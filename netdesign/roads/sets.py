@@ -21,6 +21,7 @@ from netdesign.search.projects import STEP_WORK, Trial
 
 # Enough to size what a set leaves open, for comparing sets. The best set is sized again, with more care.
 QUICK_SIZING = Descent(first_gamma=3.0, last_gamma=100.0, most_steps=14, largest_move=0.3)
+GREEDY_AT_LEAST = 1000  # choices that a greedy set may take even past its time: about a tenth of a second's work
 
 
 def box_of(choices: LinkChoices, chosen: Flags) -> Limits:
@@ -40,7 +41,7 @@ def quickly_sized(
     """The plan in `box` that is nearest `level`, or that a short run of BLOCC leads to from there."""
     level = box.project(level, np.maximum(level, roads.sliver) / np.where(box.unit_cost > 0, box.unit_cost, 1.0))
     if sizing and not is_rigid(box):
-        level, flows = improve(roads, box, level, flows, sizing, stint)
+        level, flows = improve(roads, box, level, flows, sizing, stint.part(0.5) if stint.effort.timed else stint)
     level = nearest_lanes(box, level) if box.settings.capacity_unit else level
 
     def watch(work: float) -> bool:
@@ -124,17 +125,20 @@ def greedy_set(menu: Menu, worth: Floats, stint: Stint) -> Flags:
         size += used / spare if spare > 0 else 0.0
     parts = menu.needs != FREE
     merit = (worth + sum_by(menu.needs[parts], np.maximum(worth[parts], 0.0), len(menu))) / size
-    has_place = np.isin(np.arange(len(menu)), menu.owner)
+    is_placeless = ~np.isin(np.arange(len(menu)), menu.owner)
     sets, untried = [menu.forced], ~menu.forced & (menu.connected | (merit > 0))
-    while True:
+    reached = np.zeros(menu.ends.max(initial=0) + 1, dtype=bool)
+    while stint.spend(STEP_WORK) or not stint.effort.timed or len(sets) < GREEDY_AT_LEAST:
         chosen = sets[-1]
         free = untried & np.append(chosen, True)[menu.needs]
-        if menu.connected and (chosen & has_place).any():
-            free &= menu.beside(chosen) | ~has_place
-        if not free.any() or (not stint.spend(3 * STEP_WORK) and stint.effort.timed):
+        if menu.connected:
+            reached[menu.ends[chosen[menu.owner]]] = True
+            is_beside = sum_by(menu.owner, reached[menu.ends[:, 0]] + 1.0 * reached[menu.ends[:, 1]], len(menu)) > 0
+            free &= is_beside | is_placeless | ~reached.any()
+        if not free.any():
             break
-        choice = int(np.argmax(np.where(free, merit, -np.inf)))
-        untried[choice], larger = False, chosen | (np.arange(len(menu)) == choice)
+        choice, larger = int(np.argmax(np.where(free, merit, -np.inf))), chosen.copy()
+        untried[choice], larger[choice] = False, True
         if menu.fits(larger):
             sets.append(larger)
     return next(filter(menu.allows, sorted(sets, key=lambda chosen: -worth @ chosen)), menu.forced)
