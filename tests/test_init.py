@@ -75,3 +75,13 @@ def test_saving_leaves_a_table_that_it_does_not_write(town, tmp_path):
     (mine := tmp_path / "project.csv").write_text("my own notes")
     assert_round_trip(scenario, tmp_path)
     assert mine.read_text() == "my own notes"
+
+
+def test_a_hint_that_is_uncommented_is_a_limit(town, tmp_path, cli):
+    cli("init", folder := town(scenario=None, node="id\n1\n2\n3\n", link=None, **LINES))
+    by_type = {"defaults.vehicle_type": "bus", "limits.fleet": {"bus": 9}}
+    netdesign.save(netdesign.load(folder, by_type), tmp_path / "copy")
+    text = (path := tmp_path / "copy" / "scenario.toml").read_text()
+    path.write_text(text.replace("# budget", "budget"))
+    limits = netdesign.load(path.parent).settings["limits"]
+    assert (limits["budget"], limits["fleet"]) == (300, {"bus": 9}) and "walk_weight = 1.5" in text

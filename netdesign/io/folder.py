@@ -153,13 +153,18 @@ def read_settings_file(path: Path) -> dict[str, Any]:
 
 def settings_text(settings: Settings) -> str:
     values: dict[str, Any] = {"format_version": settings.format_version} | settings.model_dump(exclude_defaults=True)
+    if settings.format_version > 1:  # these are the ones to tune, so they show even at their defaults
+        values |= settings.model_dump(include={"choice", "defaults"}, exclude_none=True)
     limits = values.pop("limits", {})
     hints = "".join(
         f"# {name} = {hint}\n"
         for name, hint in LIMIT_HINTS.items()
         if name not in limits and name in type(settings.limits).model_fields
     )
-    text = tomli_w.dumps(values | {"limits": limits}) + hints
+    nested = {name: limit for name, limit in limits.items() if isinstance(limit, dict)}  # sections, below the hints
+    text = tomli_w.dumps(values | {"limits": {name: limits[name] for name in limits if name not in nested}}) + hints
+    if nested:
+        text += "\n" + tomli_w.dumps({"limits": nested})
     if settings.length_unit is None:
         text = text.replace("\n", '\n# length_unit = "km"  # or m, mile or foot\n', 1)
     if settings.placeholder_economics:
