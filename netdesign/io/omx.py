@@ -48,12 +48,12 @@ def _entries(path: Path, matrix: Any) -> tuple[list[Any], int]:
         raise too_large(path, f"{MAX_ZONES:,} zones", "Merge zones.")
     parts, pairs, blanks = [], 0, 0
     for start, block, blank in _blocks(matrix):
-        has_trips, blanks = (block != 0) & ~blank, blanks + np.count_nonzero(blank)
-        if (pairs := pairs + np.count_nonzero(has_trips)) > MAX_ROWS:
+        has_trips, blanks = (block != 0) & ~blank, blanks + int(blank.sum())
+        if (pairs := pairs + int(has_trips.sum())) > MAX_ROWS:
             raise too_many_rows(path, MAX_ROWS, "pairs with trips")
         origin, destination = np.nonzero(has_trips)
         parts.append((origin + start, destination, block[has_trips].astype(float)))
-    return [np.concatenate(part) for part in zip(*parts, strict=True)], int(blanks)
+    return [np.concatenate(part) for part in zip(*parts, strict=True)], blanks
 
 
 def read_omx(path: Path, reading: Reading) -> Table:
