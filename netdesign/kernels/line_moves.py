@@ -14,6 +14,7 @@ from netdesign.kernels.lanes import load_row, store_row
 from netdesign.kernels.strategies import ARRIVE, ATTRACTIVE, LABELS, WAIT, WAITERS
 
 CHANGE_END, SHIFT, REROUTE, NEW_TAIL, SWAP_TAILS, REPLACE, DROP = range(7)
+_LONGEST_WAIT = 1e6  # minutes, in place of inf at a stop with no service and so no riders
 _NEAR = 3  # stops: how much of a route a local move takes away, and how far it strays
 _LEAST_SERVICE_LEFT = 0.3  # of a stop's frequency: riders who lose more than this find another way
 
@@ -30,6 +31,22 @@ class Streets(NamedTuple):
 @helper
 def draw(count: int) -> int:
     return signed(np.random.random() * count)  # noqa: NPY002  (numba keeps one such generator for each thread)
+
+
+@helper
+def copy_route(route: Ints, to: Ints) -> None:
+    to[-1] = route[-1]
+    for position in range(route[-1]):
+        to[position] = route[position]
+
+
+@helper
+def fingerprint(route: Ints) -> float:
+    """The same for a route in either direction, and hardly ever for two routes."""
+    found = 0.0
+    for position in range(1, route[-1]):
+        found += ((route[position - 1] + 1.0) * (route[position] + 1.0)) ** 2
+    return found
 
 
 @helper
@@ -93,8 +110,7 @@ def propose(streets: Streets, move: int, route: Ints, other: Ints, changed: Ints
     elif move != CHANGE_END:
         cut = 1 + draw(length)
     _follow(streets, changed, route, backwards, first, cut)
-    if move == DROP or not changed[-1]:
-        changed[-1] = 0
+    if not changed[-1]:
         return
     last = signed(changed[changed[-1] - 1])
     if move == SWAP_TAILS:
@@ -127,17 +143,17 @@ def saving(
     stops, none = len(streets.minutes), filled(labels, 0.0)
     saved = none
     for block in range(blocks):
-        for way in range(2 * len(frequency)):
+        for way in range(2 * len(routes)):
             route, best = routes[way // 2], filled(none, np.inf)
             length, departures, onward = signed(route[-1]), filled(none, frequency[way // 2]), route[0]
             for position in range(length):
                 at = route[length - 1 - position if way % 2 else position]
                 row, best = (block * stops + at) * LABELS, best + streets.minutes[at, onward]
                 advantage = greatest(load_row(labels, row + WAIT) - (best + penalty), 0.0)
-                store_row(sums, 2 * at, load_row(sums, 2 * at) + least(advantage, 1e6) * departures)
+                store_row(sums, 2 * at, load_row(sums, 2 * at) + least(advantage, _LONGEST_WAIT) * departures)
                 store_row(sums, 2 * at + 1, load_row(sums, 2 * at + 1) + where(none < advantage, departures, 0.0))
                 best, onward = least(load_row(labels, row + ARRIVE), best), at
-        for number in range(len(frequency)):
+        for number in range(len(routes)):
             for position in range(routes[number, -1]):
                 at = routes[number, position]
                 row = (block * stops + at) * LABELS

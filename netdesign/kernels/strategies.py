@@ -150,7 +150,7 @@ def _settle_waits(service: Service, work: Workspace) -> bool:
 
 
 @helper
-def _find_strategies(service: Service, trips: Trips, work: Workspace, block: int) -> None:
+def _start_labels(service: Service, trips: Trips, work: Workspace, block: int) -> None:
     stops, never = len(work.wait_changed), filled(work.wait, np.inf)
     for slot in range(work.slot_start[stops]):
         store_row(work.ride, slot, never)
@@ -165,10 +165,12 @@ def _find_strategies(service: Service, trips: Trips, work: Workspace, block: int
         for walk in range(service.walk_start[zone], service.walk_start[zone + 1]):
             work.arrive[service.walk_stop[walk] * LANES + lane] = service.walk_minutes[walk]
             work.arrive_changed[service.walk_stop[walk]] = 1
-    improving = True
-    while improving:
-        _sweep_rides(service, work)
-        improving = _settle_waits(service, work)
+
+
+@helper
+def _mark_strategies(service: Service, work: Workspace) -> None:
+    """Where each lane's riders board and alight. On a tie they stay aboard."""
+    never = filled(work.wait, np.inf)
     for pattern in range(len(service.frequency)):
         if service.frequency[pattern] > 0:
             best, call, frequency = (
@@ -279,7 +281,12 @@ def assign(service: Service, trips: Trips, work: Workspace, tally: Tally, first:
     """Add the blocks from `first` up to `end` to the tally."""
     _index_calls(service, work)
     for block in range(first, end):
-        _find_strategies(service, trips, work, signed(block))
+        _start_labels(service, trips, work, signed(block))
+        improving = True
+        while improving:
+            _sweep_rides(service, work)
+            improving = _settle_waits(service, work)
+        _mark_strategies(service, work)
         _choose_mode(service, trips, work, tally, signed(block), bonus)
         rides = 0
         while _walk_to_stops(service, work, _NEGLIGIBLE_RIDERS if rides < _MOST_RIDES else np.inf):

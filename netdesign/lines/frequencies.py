@@ -57,7 +57,7 @@ class LineSaddles:
         self._responses: list[Response] = []
 
     def _by_line(self, responses: Sequence[Response]) -> Floats:
-        gains = [case.weight * one.gain for case, one in zip(self.passengers.cases, responses, strict=True)]
+        gains = [case.demand.weight * one.gain for case, one in zip(self.passengers.cases, responses, strict=True)]
         return self.room.network.by_line(np.sum(gains, axis=0))
 
     def value_gradient(self, x: Floats, gamma: float) -> Floats:
@@ -74,7 +74,7 @@ class LineSaddles:
                 self._crowded[case] = np.clip(self._crowded[case] + cooling.crowding_step * overload, 0, 1)
                 crowded = np.clip(self._crowded[case] + cooling.crowding_ramp * overload, 0, 1)
                 multiplier = rates.crowding_cost * network.patterns.minutes * crowded
-                relief += blocks.weight * multiplier * network.places
+                relief += blocks.demand.weight * multiplier * network.places
             penalised.append(self.passengers.respond(case, x, bonus=1 / gamma, delay=multiplier / gamma))
         gain, penalised_gain = self._by_line(self._responses), self._by_line(penalised)
         direct = rates.value_of_time * gain + sum_by(network.line_of_call, relief, len(x))

@@ -102,6 +102,14 @@ class Demand:
     appeal: Floats  # the log-odds of riding if it took no time
     worth: Floats  # of a rider: the fare, and any rider_value
 
+    @cached_property
+    def destinations(self) -> int:
+        return int(np.count_nonzero(np.bincount(self.destination)))
+
+    @cached_property
+    def mean_worth(self) -> float:
+        return float(np.average(self.worth, weights=self.volume))
+
     @classmethod
     def mean(cls, cases: Sequence["Demand"]) -> "Demand":
         """The trips of an average period. Pairs that differ only in volume become one."""

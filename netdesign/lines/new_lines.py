@@ -15,7 +15,7 @@ from netdesign.kernels.line_moves import Streets
 from netdesign.kernels.strategies import LABELS, Tally
 from netdesign.lines.limits import Limits, Room
 from netdesign.lines.network import Corridors, Demand, Design, Network
-from netdesign.lines.passengers import QUICK, Blocks, pass_work, service_of, workspace_for
+from netdesign.lines.passengers import EXACT, Blocks, pass_work, service_of, workspace_for
 from netdesign.search.effort import Stint
 
 MOST_CALLS = 200  # of a new line, one way
@@ -59,7 +59,7 @@ class RouteSearch:
         random: np.random.Generator,
     ) -> None:
         self.network, self.corridors, self.demand = network, corridors, Demand.mean(cases)
-        self.trips = Blocks.of(self.demand, network, QUICK)
+        self.trips = Blocks.of(self.demand, network, EXACT)
         linked = np.isfinite(corridors.minutes) & ~np.eye(len(corridors.minutes), dtype=bool)
         toward = dijkstra(csgraph_from_dense(corridors.minutes.T, null_value=np.inf), return_predecessors=True)[1]
         self.streets = Streets(
@@ -108,7 +108,7 @@ class RouteSearch:
         return self._work(sum(map(len, design.routes)) + int(missing))
 
     def _work(self, new_stops: int) -> float:
-        return MOVE_WORK + MOVE_OVERHEAD * pass_work(self.network, self.trips, extra_calls=2 * new_stops)
+        return MOVE_WORK + MOVE_OVERHEAD * pass_work(self.network, self.demand, extra_calls=2 * new_stops)
 
     def _terms(self, lumps: float, minute_worth: float) -> Terms:
         room, padded, rates = self.room, self.room.network, self.network.rates
@@ -126,7 +126,7 @@ class RouteSearch:
             ceilings,
             np.zeros(len(new)),
             (1 + rates.layover) / 60,
-            float(room.limits.whole_vehicles),
+            float(whole),
             float(rates.boarding_penalty),
             float(rates.value_of_time),
             minute_worth,
@@ -152,21 +152,21 @@ class RouteSearch:
     ) -> Design:
         """The best design seen from `start`, which must be within the limits. Its frequencies are rough."""
         padded, rates, stops, trips = self.room.network, self.network.rates, len(self.corridors.minutes), self.trips
-        terms = self._terms(lumps, rates.value_of_time + trips.mean_worth * rates.time_sensitivity * STILL_TO_WIN)
+        terms = self._terms(lumps, rates.value_of_time + self.demand.mean_worth * rates.time_sensitivity * STILL_TO_WIN)
         calls = len(padded.patterns.stop) if rates.crowding_cost and terms.places.any() else 0
-        labels = [aligned_rows(len(trips) * stops * LABELS, QUICK) for _ in range(2)]
+        labels = [aligned_rows(len(trips) * stops * LABELS, EXACT) for _ in range(2)]
         tally = Tally(
             np.zeros(3), np.zeros(len(terms.line)), np.zeros(calls), np.zeros(calls), labels[0][:0], labels[0]
         )
         screen = Screen(
             indices(np.repeat(list(annealing.moves), list(annealing.moves.values()))),
             annealing.variants_per_line * len(padded.lines),
-            np.zeros((4, self.longest + 1), np.uint32),
-            np.zeros(4),
-            aligned_rows(2 * stops, QUICK),
+            np.zeros((2, 4, self.longest + 1), np.uint32),
+            np.zeros((2, 4)),
+            aligned_rows(2 * stops, EXACT),
             labels[1],
         )
-        fixed = service_of(padded, QUICK), trips.trips, workspace_for(padded, QUICK), tally, terms, self.streets, screen
+        fixed = service_of(padded, EXACT), trips.trips, workspace_for(padded, EXACT), tally, terms, self.streets, screen
         plans = self._plan(start), self._plan(start), self._plan(start)
         (first, last), values, going = annealing.temperature, plans[0].values, True
         while going:

@@ -27,10 +27,9 @@ ROW_WORK = 5e-8  # a call, walk or origin, for one block of destinations, over a
 class Blocks:
     """One case's trips, in blocks of `LANES` destinations."""
 
-    weight: float
+    demand: Demand
     trips: Trips
     cell: Ints  # of each pair, in the rows
-    mean_worth: float  # of a trip
 
     @classmethod
     def of(cls, demand: Demand, network: Network, precision: Any) -> "Blocks":
@@ -52,7 +51,7 @@ class Blocks:
             *rows,
             float(network.rates.time_sensitivity),
         )
-        return cls(demand.weight, trips, cell, float(np.average(demand.worth, weights=demand.volume)))
+        return cls(demand, trips, cell)
 
     def __len__(self) -> int:
         return len(self.trips.row_start) - 1
@@ -79,10 +78,10 @@ class Response:
     felt: Floats  # each pair's minutes, if they were asked for
 
 
-def pass_work(network: Network, blocks: Blocks, extra_calls: int = 0) -> float:
+def pass_work(network: Network, demand: Demand, extra_calls: int = 0) -> float:
     """In modelled seconds."""
     rows = len(network.patterns.stop) + extra_calls + len(network.walks.stop) + 1
-    return ROW_WORK * rows * len(blocks)
+    return ROW_WORK * rows * math.ceil(demand.destinations / LANES)
 
 
 def service_of(network: Network, precision: Any) -> Service:
@@ -119,10 +118,10 @@ class Passengers:
 
     def __init__(self, network: Network, cases: Sequence[Blocks], threads: int = 1) -> None:
         self.network, self.cases = network, cases
-        self.mean_worth = sum(case.weight * case.mean_worth for case in cases)
+        self.mean_worth = sum(case.demand.weight * case.demand.mean_worth for case in cases)
         self._precision = cases[0].trips.volume.dtype.type
         self._service = service_of(network, self._precision)
-        self.work = sum(pass_work(network, case) + CALL_WORK for case in cases)  # of a pass for all the cases
+        self.work = sum(pass_work(network, case.demand) + CALL_WORK for case in cases)  # of a pass for all the cases
         self._piece = math.ceil(PIECE_WORK * sum(map(len, cases)) / self.work)
         self._threads = min(threads, math.ceil(max(map(len, cases)) / self._piece))
         self._workspaces: SimpleQueue[Workspace] = SimpleQueue()
@@ -167,7 +166,7 @@ def operating_utility(passengers: Passengers, frequency: Floats, responses: Sequ
     """The utility before fixed costs."""
     network, rates = passengers.network, passengers.network.rates
     income = sum(
-        case.weight
+        case.demand.weight
         * (
             one.fares
             + rates.value_of_time * one.surplus

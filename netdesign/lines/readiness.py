@@ -1,18 +1,17 @@
 """Before a run: refusing what cannot be done, and compiling."""
 
-import math
 from functools import cache
 
 import numpy as np
 
 from netdesign.errors import InputError
-from netdesign.kernels.lanes import LANES
 from netdesign.lines.limits import Limits
 from netdesign.lines.network import Corridors, Demand, Design, Lines, Network, Patterns, Rates, Walks
 from netdesign.lines.new_lines import Annealing, RouteSearch
-from netdesign.lines.passengers import EXACT, QUICK, ROW_WORK, Blocks, Passengers
+from netdesign.lines.passengers import EXACT, Blocks, Passengers, pass_work
 from netdesign.lines.problem import Problem
 from netdesign.lines.rules import require_possible
+from netdesign.lines.search import search_precision
 from netdesign.seam import Options
 from netdesign.search.effort import Effort, Stint
 
@@ -21,11 +20,7 @@ GRACE_WORK = 1.0  # a run that is quicker than this is never refused
 
 
 def _require_time(problem: Problem, options: Options) -> None:
-    network, blocks = (
-        problem.network,
-        sum(math.ceil(len(np.unique(case.destination)) / LANES) for case in problem.demands),
-    )
-    needed = FEWEST_PASSES * ROW_WORK * blocks * (len(network.patterns.stop) + len(network.walks.stop))
+    needed = FEWEST_PASSES * sum(pass_work(problem.network, case) for case in problem.demands)
     if options.time_limit is not None and needed > max(options.time_limit, GRACE_WORK):
         raise InputError(
             f"A search of this network needs at least {needed:,.0f} s, and the time limit is {options.time_limit:g} s. "
@@ -40,18 +35,21 @@ def get_ready(problem: Problem, options: Options) -> None:
     if options.searching:
         require_possible(problem)
         _require_time(problem, options)
-    warm_up(options.searching, options.searching and bool(problem.settings.limits.new_lines))
+    warm_up(
+        search_precision(problem) if options.searching else EXACT,
+        options.searching and bool(problem.settings.limits.new_lines),
+    )
 
 
 @cache
-def warm_up(searching: bool, new_lines: bool) -> None:
+def warm_up(searched_in: type, new_lines: bool) -> None:
     """Compile the kernels, or load them from the cache, before any clock starts. Two stops are enough for that."""
     one, first, both, minutes = np.ones(1), np.zeros(1, int), np.arange(2), np.array([1.0, 0.0])
     line = Lines(one, one, one, one > 0, first, one, one)
     patterns = Patterns(first, one, first + 2, both, minutes, both >= 0, both >= 0)
     network = Network(line, patterns, Walks.between(2, 2, both + 2, both, minutes), Rates(1.0))
     demand = Demand(1.0, first, first + 1, one, one, one)
-    for precision in (EXACT, QUICK)[: 1 + searching]:
+    for precision in {EXACT, searched_in}:
         Passengers(network, [Blocks.of(demand, network, precision)]).respond(0, one)
     if new_lines:
         random, corridors = np.random.default_rng(0), Corridors(1 - np.eye(2), 1, np.inf, line)

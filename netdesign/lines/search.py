@@ -11,11 +11,13 @@ from netdesign.lines.ladder import Climbing, climb
 from netdesign.lines.network import Design
 from netdesign.lines.new_lines import MOST_CALLS, Annealing, RouteSearch
 from netdesign.lines.optional import Judging, LineChoices
-from netdesign.lines.passengers import QUICK, Blocks
+from netdesign.lines.passengers import EXACT, QUICK, Blocks, pass_work
 from netdesign.lines.problem import Problem
 from netdesign.lines.rules import least_service
 from netdesign.lines.sizing import Sizer
 from netdesign.search.effort import Effort, Stint
+
+QUICK_FROM_WORK = 0.002  # of a pass
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,15 @@ class Strategy:
     """A last descent that adds less than this share of the lines' benefit counts as convergence."""
 
 
+def search_precision(problem: Problem) -> type:
+    """Single precision is up to twice as quick, but is worth compiling only for a large network.
+
+    New lines go without it, so that a first run, which then compiles their kernels too, starts soon enough.
+    """
+    is_large = sum(pass_work(problem.network, case) for case in problem.demands) > QUICK_FROM_WORK
+    return QUICK if is_large and not problem.settings.limits.new_lines else EXACT
+
+
 @dataclass(frozen=True)
 class _Candidate:
     sizer: Sizer
@@ -68,7 +79,7 @@ class Search:
 
     def __init__(self, problem: Problem, effort: Effort, strategy: Strategy, seed: int, start: Design | None) -> None:
         self.problem, self.effort, self.strategy, self.random = problem, effort, strategy, np.random.default_rng(seed)
-        self.cases = [Blocks.of(demand, problem.network, QUICK) for demand in problem.demands]
+        self.cases = [Blocks.of(demand, problem.network, search_precision(problem)) for demand in problem.demands]
         self.routes = None
         if problem.settings.limits.new_lines:
             self.routes = RouteSearch(problem.network, problem.corridors, problem.limits, problem.demands, self.random)
