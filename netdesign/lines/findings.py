@@ -22,20 +22,22 @@ def _unreached(problem: Problem) -> Iterator[str]:
     if (lost := ends[0] | ends[1]).any():
         zones = list(dict.fromkeys([*pairs["o_zone_id"][ends[0]], *pairs["d_zone_id"][ends[1]]]))
         volume = pairs["volume"].to_numpy()
+        share = percent(problem.cases.mean(volume * lost) / problem.cases.mean(volume))
         yield (
-            f"No stop of any line is within one walk of these zones, so {percent(problem.cases.mean(volume * lost) / problem.cases.mean(volume))} "
-            f"of the trips cannot ride: {some_of(zones)}. {problem.tables.sources['walk']} gives a zone its stops."
+            f"No stop of any line is within one walk of these zones, so {share} of the trips cannot ride: "
+            f"{some_of(zones)}. Give them walks in walk.csv."
         )
 
 
 def _idle_inputs(problem: Problem) -> Iterator[str]:
     lines, limits, layout, tables = problem.lines, problem.settings.limits, problem.layout, problem.tables
     if (unpaid := ~lines["optional"] & (lines[["fixed_cost", "capital_cost"]] > 0).any(axis=1)).any():
-        yield f"Only optional lines pay a fixed_cost or capital_cost, and these are not: {some_of(list(lines['line_id'][unpaid]))}."
+        named = some_of(list(lines["line_id"][unpaid]))
+        yield f"Only optional lines pay a fixed_cost or capital_cost, and these are not optional: {named}."
     if not len(lines) and not limits.new_lines:
         yield "There are no lines, and limits.new_lines allows none."
     if limits.new_lines and (unusable := len(layout.ways) - len(layout.two_way)):
-        yield f"New lines run out and back between stops, so they cannot take {counted(unusable, 'link')} with no way back or at a centroid."
+        yield f"New lines cannot take {counted(unusable, 'link')} with no way back, or at a centroid."
     if (
         between := tables.frames["walk"][["from_node_id", "to_node_id"]].isin(set(centroids_of(tables))).all(axis=1)
     ).any():
@@ -43,7 +45,7 @@ def _idle_inputs(problem: Problem) -> Iterator[str]:
     if "headway" in lines and lines["frequency"].isna().all():
         yield f"{tables.sources['line']}: the column headway is not read. Give frequency, which is 60 / headway."
     if not (problem.network.rates.value_of_time or any(case.worth.any() for case in problem.demands)):
-        yield "Fares, rider_value and value_of_time are all 0, so a rider is worth nothing and the best plan runs the least."
+        yield "Fares, rider_value and value_of_time are all 0, so the best plan is to run as little as is allowed."
 
 
 def findings(problem: Problem) -> Findings:

@@ -35,15 +35,16 @@ def get_ready(problem: Problem, options: Options) -> None:
     if options.searching:
         require_possible(problem)
         _require_time(problem, options)
-    warm_up(
-        search_precision(problem) if options.searching else EXACT,
-        options.searching and bool(problem.settings.limits.new_lines),
-    )
+    warm_up(problem, options.searching)
+
+
+def warm_up(problem: Problem, searching: bool = True) -> None:
+    """Compile the kernels that this run needs, or load them from the cache, before any clock starts."""
+    _run_on_two_stops(search_precision(problem) if searching else EXACT, searching and problem.settings.limits.new_lines > 0)
 
 
 @cache
-def warm_up(searched_in: type, new_lines: bool) -> None:
-    """Compile the kernels, or load them from the cache, before any clock starts. Two stops are enough for that."""
+def _run_on_two_stops(searched_in: type, new_lines: bool) -> None:
     one, first, both, minutes = np.ones(1), np.zeros(1, int), np.arange(2), np.array([1.0, 0.0])
     line = Lines(one, one, one, one > 0, first, one, one)
     patterns = Patterns(first, one, first + 2, both, minutes, both >= 0, both >= 0)

@@ -75,11 +75,11 @@ def _ranges(problem: Problem, room: Room) -> list[str]:
             faults.append(f"settings: a new line {endless}")
         if np.isinf(new.least[-1]):
             faults.append(
-                "settings: no frequency of a new line suits defaults.min_frequency, defaults.max_frequency and limits.headways."
+                "settings: no frequency suits new_lines under min_frequency, max_frequency and headways."
             )
         if (minutes := new.network.patterns.running_minutes[-2:].max()) > problem.corridors.most_minutes:
             faults.append(
-                f"settings: limits.max_line_minutes is below the shortest link's {number(minutes)} minutes, so there can be no new_lines."
+                f"settings: no new_lines fit max_line_minutes. The shortest link takes {number(minutes)}."
             )
     return faults
 

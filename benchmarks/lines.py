@@ -1,0 +1,161 @@
+"""Lines: the targets, one pass beside AequilibraE's, and growth to ten times Porto Alegre.
+
+The peer is measured only where `aequilibrae` 2.0 is installed.
+"""
+
+import importlib.util
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import isolated, load, options, publish, timed
+
+import netdesign
+from netdesign.api.scenario import study_of
+from netdesign.api.summary import peak_memory_mb
+from netdesign.lines.network import Demand, Network, Walks
+from netdesign.lines.passengers import EXACT, Blocks, Passengers
+from netdesign.lines.readiness import warm_up
+
+# Scenario, new lines, seconds, the figure, and its target.
+TARGETS = [
+    ("cairns-lines", None, 3, "utility", 5985),
+    ("porto-alegre-lines", None, 30, "utility", 52_330),
+    ("mandl-lines", 4, 5, "mean_felt_minutes", 16.87),
+    ("mandl-lines", 6, 5, "mean_felt_minutes", 16.75),
+    ("mandl-lines", 8, 5, "mean_felt_minutes", 16.725),
+    ("mumford3-lines", 60, 60, "mean_felt_minutes", 34.8),
+]
+NO_WAIT = 1e20  # the frequency that AequilibraE takes as infinite
+STAY_ABOARD = 1e-9  # minutes added to alighting, so that ties fall as ours do
+
+
+def solved(name, new_lines, cities, seed, time_limit):
+    scenario = load(name, cities).with_settings({"limits.new_lines": new_lines})
+    warm_up(study_of(scenario).problem)
+    result, seconds = timed(lambda: netdesign.solve(scenario, seed=seed, time_limit=time_limit))
+    return result.summary, seconds
+
+
+def targets(cities, seeds, only):
+    for name, new_lines, limit, key, target in TARGETS:
+        if cities and (cities / name).is_dir() and only in name:
+            for label, time_limit in (("default", None), (f"`--time-limit {limit}`", limit)):
+                runs = [isolated(solved, name, new_lines, cities, seed, time_limit) for seed in range(seeds)]
+                worst, sign, unit = (min, "≥", "utility") if key == "utility" else (max, "≤", "felt minutes")
+                yield (
+                    name + f", {new_lines} lines" * bool(new_lines),
+                    label,
+                    f"{worst(summary[key] for summary, _ in runs):,.6g} {unit}",
+                    f"{max(seconds for _, seconds in runs):.1f} s",
+                    f"{max(summary['peak_memory_mb'] for summary, _ in runs):,.0f} MB",
+                    f"{sign} {target:,} in {limit} s",
+                )
+
+
+def expanded_graph(network):
+    """Spiess and Florian's graph. Its nodes are the zones as origins and as destinations, then those of stops and calls."""
+    walks, patterns, rates = network.walks, network.patterns, network.rates
+    stops, zones, calls = walks.stops, len(walks.start) - 1 - walks.stops, len(patterns.stop)
+    wait, arrive, leave, reach = 2 * zones + np.cumsum([0, stops, stops, calls])
+    place, walk = np.repeat(np.arange(stops + zones), np.diff(walks.start)), rates.walk_weight * walks.minutes
+    access, out = place >= stops, patterns.leaves
+    rate = network.departures(network.lines.today)[patterns.of_call] / rates.wait_scale
+    on, off = out[patterns.may_board[out] & (rate[out] > 0)], out[patterns.may_alight[out + 1]] + 1
+    parts = {
+        "access": (place[access] - stops, wait + walks.stop[access], walk[access], NO_WAIT),
+        "egress": (arrive + walks.stop[access], zones + place[access] - stops, walk[access], NO_WAIT),
+        "transfer": (arrive + place[~access], wait + walks.stop[~access], walk[~access], NO_WAIT),
+        "board": (wait + patterns.stop[on], leave + on, rates.boarding_penalty, rate[on]),
+        "ride": (leave + out, reach + out + 1, patterns.minutes[out], NO_WAIT),
+        "stay": (reach + out + 1, leave + out + 1, 0.0, NO_WAIT),
+        "alight": (reach + off, arrive + patterns.stop[off], STAY_ABOARD, NO_WAIT),
+    }
+    names = "tail", "head", "trav_time", "freq"
+    frames = [pd.DataFrame(dict(zip(names, part, strict=True))).assign(role=role) for role, part in parts.items()]
+    return pd.concat(frames, ignore_index=True).astype({"tail": "int64", "head": "int64"}), zones, reach + calls
+
+
+def by_aequilibrae(network, demand, riders):
+    """The minutes ridden by these riders, and the seconds of the assignment alone."""
+    from aequilibrae.matrix.cython.dense_matrix import DenseMatrix
+    from aequilibrae.routing.cython.public_transport import HyperpathGenerating
+
+    edges, zones, nodes = expanded_graph(network)
+    ends = {"o_vert_ids": np.arange(zones), "d_vert_ids": zones + np.arange(zones)}
+    peer, trips = HyperpathGenerating(edges, nodes_to_indices=np.arange(nodes), **ends), np.zeros((zones, zones))
+    trips[demand.origin, demand.destination] = riders
+    matrix = DenseMatrix.from_dict({"trips": trips}, transpose=True)
+    _, seconds = timed(lambda: peer.assign(matrix, threads=1))
+    ridden = edges["trav_time"] * peer._edges["volume"].to_numpy()  # it has no public way to read them
+    return ridden[edges["role"] == "ride"].sum(), seconds
+
+
+def beside_the_peer(scenarios):
+    for label, scenario in scenarios.items():
+        problem = study_of(scenario).problem
+        network, demand = problem.network, problem.demands[0]
+        passengers = Passengers(network, [Blocks.of(demand, network, EXACT)])
+        ours, seconds = timed(lambda p=passengers: p.respond(0, p.network.lines.today, pairs=True), repeats=4)
+        riders = demand.volume * np.exp(-np.logaddexp(0, network.rates.time_sensitivity * ours.felt - demand.appeal))
+        ridden, theirs = by_aequilibrae(network, demand, riders)
+        difference = abs(network.patterns.minutes @ ours.load / ridden - 1)
+        yield label, f"{demand.destinations:,}", f"{seconds:.3f} s", f"{theirs:.2f} s", f"{theirs / seconds:.0f}", f"{difference:.0e}"
+
+
+def in_a_row(network, demand, copies):
+    """Copies of a city, each joined to the next by walks between their busiest stops. Half of a pair's trips stay in
+    their copy and half go to the next, so that the calls, the zones and the pairs all grow in proportion."""
+    walks, patterns, stops = network.walks, network.patterns, network.walks.stops
+    zones, place = len(walks.start) - 1 - stops, np.repeat(np.arange(len(walks.start) - 1), np.diff(walks.start))
+    hubs, lines, all_patterns, steps, trips = np.argsort(np.bincount(patterns.stop))[-10:], network.lines, patterns, [], []
+    for copy in range(copies):
+        moved = np.where(place < stops, place + copy * stops, place + (copies - 1) * stops + copy * zones)
+        steps.append((moved, walks.stop + copy * stops, walks.minutes))
+        for other in {copy, (copy + 1) % copies}:
+            ends = demand.origin + copy * zones, demand.destination + other * zones
+            trips.append((*ends, demand.volume / min(copies, 2), demand.appeal, demand.worth))
+        if copy:
+            steps.append((hubs + (copy - 1) * stops, hubs + copy * stops, np.ones(len(hubs))))
+            all_patterns = all_patterns.joined(replace(patterns, line=patterns.line + len(lines), stop=patterns.stop + copy * stops))
+            lines = lines.joined(network.lines)
+    all_walks = Walks.between(copies * stops, copies * zones, *map(np.concatenate, zip(*steps, strict=True)))
+    return Network(lines, all_patterns, all_walks, network.rates), Demand(1.0, *map(np.concatenate, zip(*trips, strict=True)))
+
+
+def grown(cities, copies):
+    problem = study_of(load("porto-alegre-lines", cities)).problem
+    warm_up(problem)
+    network, demand = in_a_row(problem.network, problem.demands[0], copies)
+    blocks, seconds = Blocks.of(demand, network, EXACT), []
+    for passengers in (Passengers(network, [blocks], threads) for threads in (1, 2)):
+        seconds.append(f"{timed(lambda p=passengers: p.respond(0, network.lines.today), 1 + (copies < 4))[1]:.2f} s")
+    sizes = len(network.patterns.stop), demand.destinations, len(demand.volume)
+    return copies, *(f"{size:,}" for size in sizes), *seconds, f"{peak_memory_mb():,.0f} MB"
+
+
+if __name__ == "__main__":
+    given = options(
+        __doc__,
+        feeds=("", "a folder with Porto Alegre's poa_eptc.zip, poa_trensurb.zip and poa_hexgrid.csv"),
+        parts=("targets,peer,growth", "the tables to make"),
+        seeds=(1, "the worst of this many is shown"),
+        only=("", "a part of the names of the scenarios to solve or to give to the peer"),
+        copies=("1,2,5,10", "of Porto Alegre"),
+    )
+    if "targets" in given.parts:
+        header = ["Lines", "Run", "Worst result", "Time", "Memory", "Target"]
+        publish("lines-targets", header, targets(given.cities, given.seeds, given.only), given.write)
+    if "peer" in given.parts and importlib.util.find_spec("aequilibrae"):
+        scenarios = {name: load(name, given.cities) for name in ("cairns-lines", "porto-alegre-lines") if given.only in name}
+        if given.feeds:
+            feeds = [Path(given.feeds, name) for name in ("poa_eptc.zip", "poa_trensurb.zip")]
+            hexagons = netdesign.import_gtfs(feeds, zones=Path(given.feeds, "poa_hexgrid.csv"))
+            scenarios["Porto Alegre's feeds, every hexagon a zone"] = hexagons
+        header = ["One pass, one core", "Zones", "netdesign", "AequilibraE", "Times faster", "Minutes ridden differ by"]
+        publish("lines-peer", header, beside_the_peer({k: v for k, v in scenarios.items() if v}), given.write)
+    if "growth" in given.parts and given.cities:
+        header = ["Copies of Porto Alegre", "Calls", "Zones", "Pairs", "A pass, one core", "Two cores", "Memory"]
+        rows = (isolated(grown, given.cities, int(copies)) for copies in given.copies.split(","))
+        publish("lines-growth", header, rows, given.write)
