@@ -55,7 +55,7 @@ def targets(cities, seeds, only):
 
 
 def expanded_graph(network):
-    """Spiess and Florian's graph. Its nodes are the zones as origins and as destinations, then those of stops and calls."""
+    """Spiess and Florian's graph. Its first nodes are the zones as origins, and then as destinations."""
     walks, patterns, rates = network.walks, network.patterns, network.rates
     stops, zones, calls = walks.stops, len(walks.start) - 1 - walks.stops, len(patterns.stop)
     wait, arrive, leave, reach = 2 * zones + np.cumsum([0, stops, stops, calls])
@@ -101,7 +101,14 @@ def beside_the_peer(scenarios):
         riders = demand.volume * np.exp(-np.logaddexp(0, network.rates.time_sensitivity * ours.felt - demand.appeal))
         ridden, theirs = by_aequilibrae(network, demand, riders)
         difference = abs(network.patterns.minutes @ ours.load / ridden - 1)
-        yield label, f"{demand.destinations:,}", f"{seconds:.3f} s", f"{theirs:.2f} s", f"{theirs / seconds:.0f}", f"{difference:.0e}"
+        yield (
+            label,
+            f"{demand.destinations:,}",
+            f"{seconds:.3f} s",
+            f"{theirs:.2f} s",
+            f"{theirs / seconds:.0f}",
+            f"{difference:.0e}",
+        )
 
 
 def in_a_row(network, demand, copies):
@@ -109,7 +116,13 @@ def in_a_row(network, demand, copies):
     their copy and half go to the next, so that the calls, the zones and the pairs all grow in proportion."""
     walks, patterns, stops = network.walks, network.patterns, network.walks.stops
     zones, place = len(walks.start) - 1 - stops, np.repeat(np.arange(len(walks.start) - 1), np.diff(walks.start))
-    hubs, lines, all_patterns, steps, trips = np.argsort(np.bincount(patterns.stop))[-10:], network.lines, patterns, [], []
+    hubs, lines, all_patterns, steps, trips = (
+        np.argsort(np.bincount(patterns.stop))[-10:],
+        network.lines,
+        patterns,
+        [],
+        [],
+    )
     for copy in range(copies):
         moved = np.where(place < stops, place + copy * stops, place + (copies - 1) * stops + copy * zones)
         steps.append((moved, walks.stop + copy * stops, walks.minutes))
@@ -118,10 +131,14 @@ def in_a_row(network, demand, copies):
             trips.append((*ends, demand.volume / min(copies, 2), demand.appeal, demand.worth))
         if copy:
             steps.append((hubs + (copy - 1) * stops, hubs + copy * stops, np.ones(len(hubs))))
-            all_patterns = all_patterns.joined(replace(patterns, line=patterns.line + len(lines), stop=patterns.stop + copy * stops))
+            all_patterns = all_patterns.joined(
+                replace(patterns, line=patterns.line + len(lines), stop=patterns.stop + copy * stops)
+            )
             lines = lines.joined(network.lines)
     all_walks = Walks.between(copies * stops, copies * zones, *map(np.concatenate, zip(*steps, strict=True)))
-    return Network(lines, all_patterns, all_walks, network.rates), Demand(1.0, *map(np.concatenate, zip(*trips, strict=True)))
+    return Network(lines, all_patterns, all_walks, network.rates), Demand(
+        1.0, *map(np.concatenate, zip(*trips, strict=True))
+    )
 
 
 def grown(cities, copies):
@@ -148,7 +165,9 @@ if __name__ == "__main__":
         header = ["Lines", "Run", "Worst result", "Time", "Memory", "Target"]
         publish("lines-targets", header, targets(given.cities, given.seeds, given.only), given.write)
     if "peer" in given.parts and importlib.util.find_spec("aequilibrae"):
-        scenarios = {name: load(name, given.cities) for name in ("cairns-lines", "porto-alegre-lines") if given.only in name}
+        scenarios = {
+            name: load(name, given.cities) for name in ("cairns-lines", "porto-alegre-lines") if given.only in name
+        }
         if given.feeds:
             feeds = [Path(given.feeds, name) for name in ("poa_eptc.zip", "poa_trensurb.zip")]
             hexagons = netdesign.import_gtfs(feeds, zones=Path(given.feeds, "poa_hexgrid.csv"))

@@ -6,7 +6,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 import pandas as pd
-from make_scenarios import PLACES, seville
+from make_scenarios import PLACES
 
 import netdesign
 from netdesign.model.drawing import haversine_km
@@ -25,12 +25,14 @@ LINES = [
 MINUTES_PER_KM, MINUTES_PER_STOP = 3.0, 0.5
 WALKING_KMH, LONGEST_WALK_KM = 4.8, 1.2
 CAR_EXTRA = 14  # felt minutes for parking, fuel and the walk at each end
-TRIPS_SHARE = 0.5  # of seville's trips, those that might go by bus
+TRIPS_SHARE = 0.35  # of seville's trips, those that might go by bus
 
 
 def seville_lines():
-    base, graph = seville(), nx.Graph()
-    graph.add_nodes_from((str(n), {"name": name, "x_coord": x, "y_coord": y}) for n, (name, x, y, _) in enumerate(PLACES, 1))
+    base, graph = netdesign.load("seville"), nx.Graph()
+    graph.add_nodes_from(
+        (str(n), {"name": name, "x_coord": x, "y_coord": y}) for n, (name, x, y, _) in enumerate(PLACES, 1)
+    )
     for link in base.links.itertuples():
         minutes = round(MINUTES_PER_STOP + MINUTES_PER_KM * link.length, 1)
         graph.add_edge(link.from_node_id, link.to_node_id, length=link.length, travel_time=minutes)
@@ -54,7 +56,7 @@ def seville_lines():
         **{"currency": "EUR", "period": "peak hour", "modelled_demand": True, "choice.time_sensitivity": 0.1},
         "defaults": {"vehicle_capacity": 90, "vehicle_cost": 60, "min_frequency": 2, "max_frequency": 30},
         "objective": {"value_of_time": 8, "crowding_cost": 30},
-        "limits": {"fleet": 50, "whole_vehicles": True},
+        "limits": {"fleet": 44, "whole_vehicles": True},
         "service": {"start": "07:30", "end": "08:30", "timezone": "Europe/Madrid"},
     }
     tables = {"line": pd.DataFrame(lines), "pattern": pd.DataFrame(patterns), "walk": walks}

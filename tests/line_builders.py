@@ -20,7 +20,8 @@ DEMAND = ["o_zone_id", "d_zone_id", "volume", "fare", "alt_time"]
 FILES = {
     "scenario.toml": 'format_version = 2\nkind = "lines"\ncrs = "EPSG:4326"\n[choice]\ntime_sensitivity = 0.1\n'
     "[defaults]\nvehicle_cost = 40\n",
-    "node.csv": "node_id,x_coord,y_coord,name,shelter\n1,-6.0,37.4,Alcázar,yes\n2,-5.99,37.4,Betis,no\n3,-5.98,37.41,Cruz,\n",
+    "node.csv": "node_id,x_coord,y_coord,name,shelter\n"
+    "1,-6.0,37.4,Alcázar,yes\n2,-5.99,37.4,Betis,no\n3,-5.98,37.41,Cruz,\n",
     "line.csv": "line_id,frequency,colour,depot\nA,4,FF0000,north\nB,2.5,00FF00,south\n",
     "pattern.csv": "line_id,stops,times,headsign\nA,1;2;3,2.5;4,Cruz\nA,3;2;1,4;2.5,Alcázar\nB,1;3,5,Cruz\n",
     "demand.csv": "o_zone_id,d_zone_id,volume,fare,alt_time\n1,3,300,1.5,30\n3,2,80,1,25\n",
@@ -67,7 +68,9 @@ def random_parts(seed, count=4, stops=7, centroids=False):
         zones = [f"z{zone}" for zone in range(5)]
         nodes |= {zone: {"zone_id": zone, "node_type": "centroid"} for zone in zones}
         walks += [(zone, stop, rng.uniform(1, 8)) for zone in zones for stop in rng.choice(names, 2, replace=False)]
-    demand = [(a, b, rng.uniform(5, 60), rng.uniform(1, 2), rng.uniform(20, 50)) for a in zones for b in zones if a != b]
+    demand = [
+        (a, b, rng.uniform(5, 60), rng.uniform(1, 2), rng.uniform(20, 50)) for a in zones for b in zones if a != b
+    ]
     return {"lines": lines, "patterns": patterns, "demand": demand, "walks": walks, "nodes": nodes}
 
 

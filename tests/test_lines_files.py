@@ -68,7 +68,9 @@ def test_other_spellings_of_the_same_lines(scenario, tmp_path):
 def test_fares_and_competing_times_from_the_quickest_way(tmp_path):
     settings = FILES["scenario.toml"] + "fare_per_minute = 0.1\nalt_time_factor = 2\nalt_time_extra = 3"
     folder = write_lines(tmp_path, scenario=settings, demand="o_zone_id,d_zone_id,volume\n1,3,300\n3,2,80")
-    assert netdesign.load(folder).demand[["fare", "alt_time"]].to_numpy() == pytest.approx(np.array([[0.5, 13], [0.4, 11]]))
+    assert netdesign.load(folder).demand[["fare", "alt_time"]].to_numpy() == pytest.approx(
+        np.array([[0.5, 13], [0.4, 11]])
+    )
 
 
 def test_a_result_keeps_the_users_columns(scenario, tmp_path):
@@ -77,7 +79,9 @@ def test_a_result_keeps_the_users_columns(scenario, tmp_path):
     assert lines[["frequency", "frequency_today", "depot"]].to_numpy().tolist() == [[6, 4, "north"], [0, 2.5, "south"]]
     assert patterns[["stops", "times", "headsign"]].to_numpy().tolist()[1:] == [["3;2;1", "4;2.5", "Alcázar"]]
     assert stops["shelter"].tolist()[:2] == ["yes", "no"]
-    assert stops["boardings"].sum() == pytest.approx(stops["alightings"].sum()) == pytest.approx(lines["boardings"].sum())
+    assert (
+        stops["boardings"].sum() == pytest.approx(stops["alightings"].sum()) == pytest.approx(lines["boardings"].sum())
+    )
     assert len(json.loads((out / "plan.geojson").read_text("utf-8"))["features"]) == len(plan) == 5
     assert "these lines must run: B" in json.loads((out / "summary.json").read_text("utf-8"))["broken_limits"][0]
 
@@ -102,7 +106,9 @@ def test_the_manuals_example(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for command in re.findall(r"```sh\n(.*?)```", PAGE, re.DOTALL)[0].splitlines():
         cli(*shlex.split(command)[1:])
-    today, better, larger = (json.loads(Path(name, "summary.json").read_text("utf-8")) for name in ("today", "better", "new"))
+    today, better, larger = (
+        json.loads(Path(name, "summary.json").read_text("utf-8")) for name in ("today", "better", "new")
+    )
     assert today["utility"] < better["utility"] < larger["utility"]
     assert today["vehicles"] == better["vehicles"] == larger["vehicles"]
     assert (better["new_lines"], larger["new_lines"]) == (0, 2)

@@ -70,7 +70,9 @@ def test_a_list_of_headways_against_enumeration(seed, whole, listing, monkeypatc
     limits = {"headways": [5, 10, 20, 30], "fleet": 11, "whole_vehicles": whole}
     scenario = lines_of(**random_parts(seed), **VALUED, limits=limits)
     best = best_by_enumeration(
-        scenario, itertools.product([12, 6, 3, 2], repeat=4), lambda _, needs: sum(np.ceil(needs) if whole else needs) <= 11
+        scenario,
+        itertools.product([12, 6, 3, 2], repeat=4),
+        lambda _, needs: sum(np.ceil(needs) if whole else needs) <= 11,
     )
     result = netdesign.solve(scenario)
     assert set(result.tables["lines"]["headway"]) <= {5, 10, 20, 30}
@@ -120,7 +122,11 @@ def test_a_projects_gain_is_what_the_plan_wins_with_it():
     plans = [4, 4, 0, 0, 0, 0], [4, 0, 0, 0, 0, 0], [4, 0, 4, 0, 0, 0], [4, 4, 0, 4, 4, 0]
     plan, without, rival, larger = (netdesign.evaluate(scenario, plan) for plan in plans)
     gains = plan.tables["projects"].set_index("project_id")["gain"].to_dict()
-    expected = {"P": plan.utility - without.utility, "Q": rival.utility - plan.utility, "R": larger.utility - plan.utility}
+    expected = {
+        "P": plan.utility - without.utility,
+        "Q": rival.utility - plan.utility,
+        "R": larger.utility - plan.utility,
+    }
     assert gains == pytest.approx(expected)
     assert plan.cost - without.cost == pytest.approx(20 + 40 * plan.tables["lines"]["vehicles"][1])
 

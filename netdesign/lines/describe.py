@@ -95,5 +95,6 @@ def describe(problem: Problem, drawing: Drawing, found: Found[Scored], options: 
         warnings=words.stranded(accounts.riders, summary["riders_without_route_home"]),
         model=words.MODEL,
         title="Line plan",
+        decided="frequency",
         key_figures=words.KEY_FIGURES,
     )

@@ -40,7 +40,9 @@ def get_ready(problem: Problem, options: Options) -> None:
 
 def warm_up(problem: Problem, searching: bool = True) -> None:
     """Compile the kernels that this run needs, or load them from the cache, before any clock starts."""
-    _run_on_two_stops(search_precision(problem) if searching else EXACT, searching and problem.settings.limits.new_lines > 0)
+    _run_on_two_stops(
+        search_precision(problem) if searching else EXACT, searching and problem.settings.limits.new_lines > 0
+    )
 
 
 @cache

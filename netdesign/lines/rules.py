@@ -74,13 +74,9 @@ def _ranges(problem: Problem, room: Room) -> list[str]:
         if _unbounded(new)[-1]:
             faults.append(f"settings: a new line {endless}")
         if np.isinf(new.least[-1]):
-            faults.append(
-                "settings: no frequency suits new_lines under min_frequency, max_frequency and headways."
-            )
+            faults.append("settings: no frequency suits new_lines under min_frequency, max_frequency and headways.")
         if (minutes := new.network.patterns.running_minutes[-2:].max()) > problem.corridors.most_minutes:
-            faults.append(
-                f"settings: no new_lines fit max_line_minutes. The shortest link takes {number(minutes)}."
-            )
+            faults.append(f"settings: no new_lines fit max_line_minutes. The shortest link takes {number(minutes)}.")
     return faults
 
 

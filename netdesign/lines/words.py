@@ -12,7 +12,7 @@ from netdesign.lines.rules import fleet_phrase
 from netdesign.model.accounts import Accounts, gain_sentence
 from netdesign.model.figures import MONEY, SPENT, TRIPS, budgets_that_bind, cost_phrase, money_figures, riders_sentence
 from netdesign.model.outcome import LINE_COLOUR, Figure, Heading, View
-from netdesign.model.words import counted, money, number, percent
+from netdesign.model.words import counted, number, percent
 from netdesign.model.zones import ZONE_HEADINGS
 
 MANY_STRANDED = 0.05  # of the riders
