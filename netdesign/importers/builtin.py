@@ -12,7 +12,7 @@ from netdesign.importers import paper
 from netdesign.io.atomic import put_right
 from netdesign.io.folder import SETTINGS_FILE
 
-SHIPPED = ("seville", "nine-node", "seville-roads")
+SHIPPED = ("seville", "nine-node", "seville-lines", "seville-roads")
 PAPER = {"paper-3node": paper.three_node, "paper-9node": paper.nine_node, "paper-seville": paper.seville}
 
 
