@@ -178,7 +178,8 @@ def test_a_sweep_of_release_1_resumes(tmp_path, cli, in_this_process):
     [("seville", b"5fc4987b0d0e0292"), ("nine-node", b"74593caf16eed22e"), ("paper-3node", b"d32f4aedb5dfe584")],
 )
 def test_release_1s_stamps_of_the_built_ins_are_known(name, stamp):
-    assert stamp in stamps(netdesign.load(name), OPTIONS)
+    for changes in ({}, {"format_version": 2, "placeholder_economics": True}):
+        assert stamp in stamps(netdesign.load(name, changes), OPTIONS)
 
 
 def test_windows_gets_no_more_workers_than_it_allows(monkeypatch):

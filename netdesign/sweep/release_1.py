@@ -21,6 +21,7 @@ _TYPED = {
     ),
     "demand": ("o_zone_id", "d_zone_id", "volume", "fare", "alt_time"),
 }
+UNMARKED = {"placeholder_economics": False}
 _ENDINGS = {"plan.csv": b"\n", "pairs.csv": b"\n", "layout.json": b"}", "report.html": b"</html>"}
 
 
@@ -28,6 +29,13 @@ def is_whole(files: Mapping[str, bytes]) -> bool:
     """It kept no checksums, but a file that was cut short has lost its ending."""
     endings = _ENDINGS | {"plan.geojson": b"]}"} if b'"geographic": true' in files["layout.json"][:30] else _ENDINGS
     return all(ending in files[name][-len(ending) - 2 :] for name, ending in endings.items())
+
+
+def _hashes(table: pd.DataFrame, blanks_are_text: bool) -> bytes:
+    """Blank cells became text under pandas 2, and stayed blank under pandas 3."""
+    texts = table.map(str).astype(object)
+    texts = texts if blanks_are_text else texts.where(table.notna())
+    return bytes(pd.util.hash_pandas_object(texts, index=False).to_numpy().tobytes())
 
 
 def stamps(scenario: Scenario, options: Mapping[str, Any]) -> set[bytes]:
@@ -46,12 +54,7 @@ def stamps(scenario: Scenario, options: Mapping[str, Any]) -> set[bytes]:
         if (frame[newer].notna() & (frame[newer] != "")).any(axis=None):
             return set()
         tables.append(frame[[*typed, *(column for column in frame if column not in (*typed, *newer))]])
-    found = set()
-    for blanks_are_text in (True, False):  # as in pandas 2, and in pandas 3
-        digest = hashlib.sha256(json.dumps([values, options], sort_keys=True).encode())
-        for table in tables:
-            texts = table.map(str).astype(object)
-            texts = texts if blanks_are_text else texts.where(table.notna())
-            digest.update(pd.util.hash_pandas_object(texts, index=False).to_numpy().tobytes())
-        found.add(digest.hexdigest()[:16].encode())
-    return found
+    # Its built-ins were not marked as placeholders, which changes no plan.
+    headers = [json.dumps([given, options], sort_keys=True) for given in (values, values | UNMARKED)]
+    bodies = [b"".join(_hashes(table, blanks_are_text) for table in tables) for blanks_are_text in (True, False)]
+    return {hashlib.sha256(header.encode() + body).hexdigest()[:16].encode() for header in headers for body in bodies}
