@@ -28,7 +28,8 @@ Source = Annotated[
     str,
     Argument(
         metavar="SCENARIO",
-        help="A scenario folder, or seville, nine-node, seville-roads, paper-3node, paper-9node or paper-seville.",
+        help="A scenario folder, or seville, seville-lines, seville-roads, nine-node, "
+        "paper-3node, paper-9node or paper-seville.",
     ),
 ]
 Out = Annotated[Path, Option(metavar="DIR", help="The folder to write.")]
