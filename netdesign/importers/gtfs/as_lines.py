@@ -16,6 +16,7 @@ from netdesign.importers.gtfs.window import Window
 from netdesign.importers.zones import Zones
 
 LEAST_FREQUENCY, GREATEST_FREQUENCY = 1.0, 30.0  # unless today's lies outside them
+FELT_MINUTES = {"wait_weight": 1.5, "walk_weight": 1.5, "boarding_penalty": 5.0}  # stated, for the user to edit
 
 
 def _joined(items: Iterable[object]) -> str:
@@ -94,6 +95,7 @@ def as_lines(service: Service, zones: Zones, window: Window, period_hours: float
         "kind": "lines",
         "period_hours": period_hours,
         **LINE_ECONOMICS,
+        "choice": FELT_MINUTES,
         "defaults.layover": LAYOVER,
         "limits.fleet": fleet if len(fleet) > 1 else sum(fleet.values()),
         "service": window.settings() | ({"timezone": service.timezone} if service.timezone else {}),
