@@ -28,6 +28,7 @@ currency = "EUR"
 period = "peak hour"
 length_unit = "km"
 modelled_demand = true
+placeholder_economics = true
 
 [objective]
 value_of_time = 12

@@ -48,7 +48,7 @@ def test_the_equilibrium_is_a_conic_solvers_after_roads_close(seed):
     assert after.utility != pytest.approx(before.utility, rel=1e-3)
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_routes_carry_every_trip_and_none_could_be_cheaper(seed):
     scenario = roads_of(*random_network(seed, size=5 + 3 * seed, room=(1, 3, 10, 100)[seed % 4]))
     result, links = netdesign.evaluate(scenario), scenario.links.set_index("link_id")

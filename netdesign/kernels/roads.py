@@ -15,6 +15,7 @@ from netdesign.kernels.paths import Hierarchy, Workspace, set_costs
 from netdesign.kernels.routes import RouteSet, measure_loads, renew_routes
 
 LEAST_RATIO = 1e-12  # of load to capacity; it keeps the slope finite under a power below 1
+MOST_MULTIPLIED = 12.0  # whole and half powers up to this are quicker by multiplying
 SAME_COST = 1e-14  # relative; a smaller saving is rounding
 MOST_HALVINGS = 60  # of a step that overshoots
 FULL_SWEEP_EVERY = 6  # the sweeps between visit only the forks that moved
@@ -52,10 +53,10 @@ def _set_load(traffic: Traffic, arc: int, load: float) -> None:
     ratio = max(load * per_capacity, LEAST_RATIO)
     if power == 4.0:
         rise = ratio * ratio * ratio
-    elif power == 1.0:
-        rise = 1.0
-    elif power == 2.0:
-        rise = ratio
+    elif 1.0 <= power <= MOST_MULTIPLIED and 2.0 * power == int(2.0 * power):
+        rise = 1.0 if power == int(power) else np.sqrt(ratio)
+        for _ in range(int(power) - 1):
+            rise *= ratio
     else:
         rise = ratio ** (power - 1.0)
     rise *= traffic.scale[arc]

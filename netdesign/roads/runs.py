@@ -28,7 +28,7 @@ START_SHARE = 0.8  # of the rest, for scoring a start
 UNJUDGED_GAP = 1e-5  # a start whose traffic is less settled cannot be told from a slightly worse plan
 DESCRIBING_SECONDS = 0.04, 2.5e-6, 2e-5  # for the result's tables: in all, per pair and per link
 WIDEST = 10.0  # times all trips; where widening is free and has no limit, the search stops here
-SOONER = Relaxing(tolerance=1e-3)  # for `evaluate`, which should take little longer than an assignment
+SOONER = Relaxing(tolerance=1e-3, most_rounds=15)  # for `evaluate`, which should take little longer than an assignment
 
 
 @dataclass(frozen=True)

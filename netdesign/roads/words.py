@@ -91,7 +91,7 @@ def proof(settings: Settings, plan: Accounts, gap: float, bound: float | None, w
     total, when = -plan.utility, per_period(settings)
     found = [
         f"Time and building together cost {money(settings, total)} {when}. By changing route, drivers could save "
-        f"{gap:.1g} of what their trips cost them (the relative gap)."
+        f"a share of {gap:.1g} of what their trips cost them (the relative gap)."
     ]
     if bound is None:
         return found
@@ -106,7 +106,7 @@ def proof(settings: Settings, plan: Accounts, gap: float, bound: float | None, w
     return [
         *found,
         f"No plan within the limits is better by more than {money(settings, distance)} {when}, which is "
-        f"{percent(distance / total)} of the total cost. That is proved by letting the planner choose the drivers' "
+        f"{percent(distance / total) if distance >= 1e-3 * total else 'under 0.1%'} of the total cost. That is proved by letting the planner choose the drivers' "
         "routes too, so the best real plan may be much nearer.",
     ]
 
