@@ -24,7 +24,7 @@ def roads_of(links, demand, projects=None, nodes=None, **settings):
     return netdesign.Scenario(graph, trips, given, tables=tables)
 
 
-def random_network(seed, size=6, powers=(0, 0.5, 1, 2, 2.5, 3.3, 4), room=1):
+def random_network(seed, size=6, powers=(0, 0.5, 1, 2, 2.5, 3.25, 4), room=1):
     """A ring with chords: parallel and undirected links, tolls, times of 0, constant times and no limits."""
     rng = np.random.default_rng(seed)
     ends = [(node, (node + 1) % size) for node in range(size)]

@@ -28,6 +28,8 @@ class Strategy:
     """How the effort is spent. Work is in modelled seconds on each of two cores."""
 
     waves_per_root: float = 0.2  # of BLOCC's runs, per square root of the groups to size
+    steps_per_root: float = 8.0  # in a run, likewise: few groups settle sooner
+    steps: tuple[int, int] = (50, 100)  # the least and the most
     least_waves: int = 2  # one from fresh starts, and one from the best plan
     sizing_work: float = 5.0  # at most, unless one run takes more
     lane_factor: float = 3.0  # on that work, with whole lanes
@@ -61,7 +63,10 @@ class Search:
         self.round_work = round_work(roads, today)
         self.score_work = ROUNDS_TO_SCORE * self.round_work + 20 * roads.pricing_work
         self.sized_work = self.score_work + self._descent_work(QUICK_SIZING) * (not self.choices.all_or_nothing)
-        self.run_work = self._descent_work(Descent(1.0)) + self.score_work
+        self.groups = np.count_nonzero(self.choices.least < limits.ceiling)  # that have a width to choose
+        steps = np.clip(self.how.steps_per_root * math.sqrt(self.groups), *self.how.steps)
+        self.descent = Descent(first_gamma=1.0, most_steps=int(steps))
+        self.run_work = self._descent_work(self.descent) + self.score_work
         self.run_work *= self.how.lane_factor if limits.settings.capacity_unit else 1.0
 
     def _descent_work(self, descent: Descent) -> float:
@@ -82,8 +87,7 @@ class Search:
         choosing = min(how.scores_per_choice * free * self.sized_work, max(how.choosing_work, 20 * self.score_work))
         if free and self.few_sets is not None:  # twice what each core needs; the trying ends by itself
             choosing = (len(self.few_sets) + 2 * how.greedy_turns) * self.sized_work
-        groups = np.count_nonzero(choices.least < self.limits.ceiling)
-        waves = max(how.least_waves, round(how.waves_per_root * math.sqrt(groups))) if groups else 0
+        waves = max(how.least_waves, round(how.waves_per_root * math.sqrt(self.groups))) if self.groups else 0
         sizing = min(waves * self.run_work, max(how.sizing_work, self.run_work))
         return min(choosing, how.most_work), min(sizing, how.most_work)
 
@@ -127,7 +131,9 @@ class Search:
 
     def _run(self, box: Limits, level: Floats, near: Plan, first_gamma: float, stint: Stint) -> Plan:
         roads, in_lanes = self.roads, bool(box.settings.capacity_unit)
-        descent = Descent(self.gamma, self.gamma) if self.gamma else Descent(first_gamma)
+        descent = replace(
+            self.descent, first_gamma=self.gamma or first_gamma, last_gamma=self.gamma or self.descent.last_gamma
+        )
         share = max(0.5, 1 - 1.5 * stint.effort.span_of(self.score_work) / stint.span)
         level, flows = improve(roads, box, level, near.flows, descent, stint.part(share * (0.3 if in_lanes else 1.0)))
         if in_lanes:

@@ -103,10 +103,11 @@ def proof(settings: Settings, plan: Accounts, gap: float, bound: float | None, w
         ]
     if distance <= 1e-9 * total:
         return [*found, "It is proved that no plan within the limits is better."]
+    share = percent(distance / total) if distance >= 1e-3 * total else "under 0.1%"
     return [
         *found,
         f"No plan within the limits is better by more than {money(settings, distance)} {when}, which is "
-        f"{percent(distance / total) if distance >= 1e-3 * total else 'under 0.1%'} of the total cost. That is proved by letting the planner choose the drivers' "
+        f"{share} of the total cost. That is proved by letting the planner choose the drivers' "
         "routes too, so the best real plan may be much nearer.",
     ]
 
