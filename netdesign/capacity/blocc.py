@@ -3,48 +3,87 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
 
 import numpy as np
 
 from netdesign.arrays import Floats
 from netdesign.bilevel.outer import descend
-from netdesign.capacity.candidates import Candidate, appraise, leaders, note_best
-from netdesign.capacity.matrix_solver import MatrixSolver, matrix_iteration_seconds
+from netdesign.capacity.breeding import Range, between
+from netdesign.capacity.candidates import SETTLING_ROUNDS, Candidate, appraise, leaders, note_best
+from netdesign.capacity.matrix_solver import MatrixSolver, matrix_iteration_work
 from netdesign.capacity.network import Network
-from netdesign.capacity.route_solver import RouteSolver, route_round_seconds
-from netdesign.model.limits import Limits
+from netdesign.capacity.route_solver import RouteSolver
+from netdesign.kernels.prices import DETERRING_PRICE
+from netdesign.seam import Options, Solver
 from netdesign.search.effort import Effort, Stint
 
-Solver = Literal["csr", "routes"]
 # From the leaders so far, a run's number and whether its wave is the last: its start, and its first and last gamma.
-NextStart = Callable[[list[Candidate], int, bool], tuple[Candidate, tuple[float, float]]]
-INNER_STEPS = {"csr": 12, "routes": 1}
-STEP = {"csr": 0.3, "routes": 0.4}  # a capacity's relative change, per unit of difference in price
-OUTER_SECONDS = 1.3e-4  # Python's share of a step
-STEPS_PER_START = {"csr": 500, "routes": 200}  # times the square root of the number of arcs
-FIRST_GAMMAS = (1.0, 0.5, 2.0, 0.25)  # in mean fares, one per start in turn
-LAST_GAMMA = 100.0
+NextStart = Callable[[list[Candidate], int, bool], tuple[Candidate, Range]]
+OUTER_WORK = 1.3e-4  # Python's share of a step
+LEAST_LEFT_OUT = 1e-3  # of a pair's trips, where the worth of time is linearised
 
 
-def outer_step_seconds(network: Network, solver: Solver) -> float:
-    inner = matrix_iteration_seconds(network.topology, "origin") if solver == "csr" else route_round_seconds(network)
-    return OUTER_SECONDS + 2 * INNER_STEPS[solver] * inner
+@dataclass(frozen=True)
+class Inner:
+    """How BLOCC uses one of the two solvers of the passengers' problem."""
+
+    steps: int
+    """Of the solver, for each outer step."""
+    step: float
+    """A capacity's relative change, per unit of difference in price."""
+    steps_per_root: float
+    """Outer steps in a run, per square root of the number of arcs."""
+
+
+@dataclass(frozen=True)
+class Blocc:
+    """Gammas are in usual riders' worth. A large first gamma polishes a plan, and a small one lets it change shape."""
+
+    routes: Inner = Inner(steps=1, step=0.4, steps_per_root=200)
+    csr: Inner = Inner(steps=12, step=0.3, steps_per_root=500)
+    first_gammas: tuple[float, ...] = (1.0, 0.5, 2.0, 0.25)
+    """Of fresh starts, in turn."""
+    last_gamma: float = 100.0
+    start_noise: Range = (0.5, 1.5)
+    """Factors on the capacities that serve everyone."""
+    refining_gammas: tuple[float, ...] = (10.0, 3.0)
+    """For the two leading plans. Later runs draw from `later_gamma`."""
+    later_gamma: Range = (0.4, 4.0)
+    polishing_gammas: Range = (20.0, 300.0)
+    """The second is also where every refining run ends."""
+    least_size: float = 0.1
+    """Smaller capacities, in usual loads, take steps as if they had this size."""
+    braking: float = 1 / 8
+    """The last part of a run, over which the step falls to nothing."""
+    scoring_share: float = 0.25
+    """The most of a run that goes to scoring its plan."""
+    relinearise_every: int = 10
+    """Outer steps between updates of what a rider's time is worth."""
+    sliver: float = 1e-6
+    """A capacity under this many usual loads is a link on its way to closing."""
+
+    def inner(self, solver: Solver) -> Inner:
+        return self.csr if solver == "csr" else self.routes
+
+    def step_work(self, network: Network, solver: Solver) -> float:
+        one = matrix_iteration_work(network.topology, "origin") if solver == "csr" else RouteSolver.round_work(network)
+        return OUTER_WORK + 2 * self.inner(solver).steps * one
 
 
 class _Passengers:
     """Both saddle problems. Divided by gamma, the penalised one is the passengers' own with more appeal."""
 
-    def __init__(self, network: Network, limits: Limits, solver: Solver, start: Candidate) -> None:
-        self.network, self.limits, self.inner_steps = network, limits, INNER_STEPS[solver]
-        capacity = limits.on_links(start.level)
+    def __init__(self, network: Network, solver: Solver, start: Candidate, how: Blocc) -> None:
+        self.network, self.limits, self.how, self.inner_steps = network, network.limits, how, how.inner(solver).steps
+        self.worth, self.steps, self.lumps = network.worth, 0, network.limits.unpaid_lumps()
+        capacity = self.limits.on_links(start.level)
         self.lower: MatrixSolver | RouteSolver
         self.penalised: MatrixSolver | RouteSolver
         if solver == "csr":
             self.lower = MatrixSolver(network, capacity, tracking=True)
             self.penalised = self.lower.twin()
         else:
-            price = np.minimum(start.price, 10.0)
+            price = np.minimum(start.price, DETERRING_PRICE)
             self.lower, self.penalised = (RouteSolver(network, capacity, price, tracking=True) for _ in range(2))
 
     def _prices(self, solver: MatrixSolver | RouteSolver, level: Floats) -> Floats:
@@ -56,8 +95,16 @@ class _Passengers:
         return -self._prices(self.lower, x)
 
     def penalised_gradient(self, x: Floats, gamma: float) -> Floats:
-        self.penalised.set_appeal(self.network.appeal + self.network.worth / gamma)
-        return self.limits.unit_cost - gamma * self._prices(self.penalised, x)
+        network, cost = self.network, self.limits.unit_cost
+        if network.values_time and self.steps % self.how.relinearise_every == 0:
+            self.worth = network.worth + network.time_worth / np.maximum(
+                1 - self.lower.riders / network.volume, LEAST_LEFT_OUT
+            )
+        self.steps += 1
+        if self.lumps.any():  # spread over the present capacity
+            cost = cost + self.lumps / np.maximum(x - self.limits.floor, self.how.least_size * network.load_scale)
+        self.penalised.set_appeal(network.appeal + self.worth / gamma)
+        return cost - gamma * self._prices(self.penalised, x)
 
     def project(self, x: Floats, step: Floats | float) -> Floats:
         return self.limits.project(x, step)
@@ -67,80 +114,95 @@ class _Passengers:
 class _RisingGamma:
     """Gamma rises geometrically over a stint. The step is relative to each capacity, so units do not matter."""
 
-    network: Network
     stint: Stint
-    solver: Solver
-    first: float
-    last: float
+    gammas: Range
+    step: float
+    least_size: float
+    braking: float
     gamma: float = 0.0
 
     def next_gamma(self) -> float | None:
-        fraction = self.stint.fraction
-        self.gamma = self.first * (self.last / self.first) ** fraction
+        fraction, (first, last) = self.stint.fraction, self.gammas
+        self.gamma = first * (last / first) ** fraction
         return self.gamma if fraction < 1 else None
 
     def step_size(self, x: Floats, gradient: Floats) -> Floats:
-        size = np.maximum(x, 0.1 * self.network.load_scale)
-        return size * (STEP[self.solver] * min(1.0, 8 * (1.001 - self.stint.fraction)) / self.gamma)
+        brake = min(1.0, (1.001 - self.stint.fraction) / self.braking)
+        return np.maximum(x, self.least_size) * (self.step * brake / self.gamma)
 
 
-def improve(
-    network: Network, limits: Limits, start: Candidate, gammas: tuple[float, float], solver: Solver, stint: Stint
-) -> Candidate:
-    """Run BLOCC from `start` within `limits`, with gamma going from the first of `gammas` to the second."""
-    level, seconds = limits.project(start.level), outer_step_seconds(network, solver)
-    passengers = _Passengers(network, limits, solver, start)
-    steps = stint.part(max(0.75, 1 - 300 * route_round_seconds(network) / stint.span))
-    for step in descend(passengers, _RisingGamma(network, steps, solver, *gammas), level):
+def improve(network: Network, start: Candidate, gammas: Range, solver: Solver, how: Blocc, stint: Stint) -> Candidate:
+    """Run BLOCC from `start`, with gamma, in money, going from the first of `gammas` to the second."""
+    limits, work = network.limits, how.step_work(network, solver)
+    level, passengers = limits.project(start.level), _Passengers(network, solver, start, how)
+    scoring = stint.effort.span_of(SETTLING_ROUNDS * RouteSolver.round_work(network)) / stint.span
+    steps = stint.part(1 - min(how.scoring_share, scoring))
+    schedule = _RisingGamma(steps, gammas, how.inner(solver).step, how.least_size * network.load_scale, how.braking)
+    for step in descend(passengers, schedule, level):
         level = step.following
-        steps.spend(seconds)
-    # A sliver of capacity is a link on its way to closing.
-    level = np.where(level - limits.floor < 1e-6 * network.load_scale, limits.floor, level)
+        steps.spend(work)
+    level = np.where(level - limits.floor < how.sliver * network.load_scale, limits.floor, level)
     return appraise(network, level, passengers.lower.price, stint.part(1.0))
 
 
 def _in_waves(
-    network: Network, effort: Effort, seconds: float, solver: Solver, found: list[Candidate], next_start: NextStart
+    network: Network,
+    found: list[Candidate],
+    effort: Effort,
+    span: float,
+    solver: Solver,
+    how: Blocc,
+    next_start: NextStart,
 ) -> list[Candidate]:
     """`found` and the ends of as many runs as fit. Each wave runs one on each core."""
-    steps = STEPS_PER_START[solver] * np.sqrt(len(network.time))
-    waves, end = max(1, int(seconds / (steps * outer_step_seconds(network, solver)))), effort.remaining - seconds
-    for wave in range(waves):
+    steps = how.inner(solver).steps_per_root * np.sqrt(len(network.time) / len(network.case_weight))
+    waves = max(1, int(span / effort.span_of(steps * how.step_work(network, solver))))
+    for wave, share in enumerate(effort.waves(span, waves)):
         starts = [next_start(found, wave * effort.cores + core, wave == waves - 1) for core in range(effort.cores)]
-        tasks = [partial(improve, network, network.limits, *start, solver) for start in starts]
-        found = leaders(found + effort.run(tasks, (effort.remaining - end) / (waves - wave)), 8)
+        found = leaders(found + effort.run([partial(improve, network, *start, solver, how) for start in starts], share))
         note_best(network, effort, found)
-        if effort.remaining <= max(end, 0):
-            break
     return found
 
 
+def _in_money(network: Network, first: float, last: float) -> Range:
+    return first * network.money_scale, last * network.money_scale
+
+
 def search_by_blocc(
-    network: Network, effort: Effort, seconds: float, rng: np.random.Generator, solver: Solver, gamma: float | None
+    network: Network,
+    seeds: list[Candidate],
+    effort: Effort,
+    span: float,
+    rng: np.random.Generator,
+    options: Options,
+    how: Blocc,
 ) -> list[Candidate]:
-    """Several starts around the capacities that serve everyone. A `gamma` is held fixed."""
-    everyone, money = network.group_peak(network.free_flow.load), network.money_scale
+    """Several starts around the capacities that serve everyone. The option `gamma` is held fixed."""
+    everyone, gamma = network.group_peak(network.free_flow.load), options.gamma
 
-    def next_start(best: list[Candidate], number: int, is_last: bool) -> tuple[Candidate, tuple[float, float]]:
+    def next_start(best: list[Candidate], number: int, is_last: bool) -> tuple[Candidate, Range]:
         if best and is_last and not gamma and number % effort.cores == 0:
-            return best[0], (0.2 * LAST_GAMMA * money, 3 * LAST_GAMMA * money)
-        level = network.limits.project(everyone * rng.uniform(0.5, 1.5, len(everyone)))
-        rising = FIRST_GAMMAS[number % len(FIRST_GAMMAS)] * money, LAST_GAMMA * money
-        return Candidate(level, np.zeros(len(network.time)), -np.inf), (gamma, gamma) if gamma else rising
+            return best[0], _in_money(network, *how.polishing_gammas)
+        rising = _in_money(network, how.first_gammas[number % len(how.first_gammas)], how.last_gamma)
+        level = network.limits.project(everyone * rng.uniform(*how.start_noise, len(everyone)))
+        start = seeds[0] if seeds and number == 0 else Candidate(level, np.zeros(len(network.time)), -np.inf)
+        return start, (gamma, gamma) if gamma else rising
 
-    return _in_waves(network, effort, seconds, solver, [], next_start)
+    return _in_waves(network, [], effort, span, options.solver or "routes", how, next_start)
 
 
 def refine_by_blocc(
-    network: Network, effort: Effort, seconds: float, rng: np.random.Generator, found: list[Candidate]
+    network: Network, found: list[Candidate], effort: Effort, span: float, rng: np.random.Generator, how: Blocc
 ) -> list[Candidate]:
-    """Go on from the leading plans. A large first gamma polishes a plan, and a small one lets it change shape."""
+    """Go on from the leading plans."""
 
-    def next_start(best: list[Candidate], number: int, _: bool) -> tuple[Candidate, tuple[float, float]]:
-        if number < 2:
-            start, first = best[: number + 1][-1], (10.0, 3.0)[number]
+    def next_start(best: list[Candidate], number: int, is_last: bool) -> tuple[Candidate, Range]:
+        if number < len(how.refining_gammas):
+            start, first = best[: number + 1][-1], how.refining_gammas[number]
+        elif is_last and number % effort.cores == 0:
+            start, first = best[0], how.polishing_gammas[0]
         else:
-            start, first = best[int(len(best) * rng.random() ** 3)], 0.4 * 10 ** rng.random()
-        return start, (first * network.money_scale, 3 * LAST_GAMMA * network.money_scale)
+            start, first = best[int(len(best) * rng.random() ** 3)], between(rng, how.later_gamma)
+        return start, _in_money(network, first, how.polishing_gammas[1])
 
-    return _in_waves(network, effort, seconds, "routes", found, next_start)
+    return _in_waves(network, found, effort, span, "routes", how, next_start)

@@ -11,12 +11,11 @@ from netdesign.arrays import Floats
 from netdesign.capacity import words
 from netdesign.capacity.candidates import closed_prices, from_prices
 from netdesign.capacity.certificate import surplus_of
-from netdesign.capacity.evaluate import DEFAULT_TOLERANCE, negligible_income
+from netdesign.capacity.evaluate import DEFAULT_TOLERANCE, broken_limits, negligible_income
 from netdesign.capacity.network import Network
 from netdesign.capacity.plan import Plan
 from netdesign.capacity.problem import Problem
 from netdesign.capacity.runs import DEMAND_FACTORS, Design
-from netdesign.capacity.search import broken_limits
 from netdesign.capacity.settings import TABLES
 from netdesign.model.accounts import Accounts, case_entry, ratio
 from netdesign.model.drawing import Drawing

@@ -5,15 +5,17 @@ import numpy as np
 from netdesign.arrays import Floats
 from netdesign.capacity.certificate import certify
 from netdesign.capacity.matrix_solver import MatrixSolver
-from netdesign.capacity.network import Network
+from netdesign.capacity.network import Delays, Network
 from netdesign.capacity.plan import Plan
 from netdesign.capacity.route_solver import RouteSolver
+from netdesign.model.investments import ROUNDING
 from netdesign.search.effort import Watch
 
 DEFAULT_TOLERANCE = 1e-4
 SETTLED = 2e-5
-PATIENCE_SECONDS = 0.4  # of modelled work, before a settled answer is taken without its certificate
+PATIENCE_WORK = 0.4  # of modelled work, before a settled answer is taken without its certificate
 OVERLOAD = 1e-5
+MOST_STEPS = 100_000  # without a tolerance: small networks that have not settled by then never do
 
 
 def negligible_income(network: Network) -> float:
@@ -37,21 +39,21 @@ def converge(
     """
     network = solver.network
     negligible = negligible_income(network)
-    batch = int(np.clip(0.05 / solver.step_seconds, 1, 1000))
+    batch = int(np.clip(0.05 / solver.step_work, 1, 1000))
     plan = best = certify(network, capacity, solver.routes(), solver.price)
     done, going = 0, True
     while best.utility_error > (tolerance or DEFAULT_TOLERANCE) * max(best.income, negligible):
-        if not going:
+        if not going or (tolerance is None and done > MOST_STEPS):
             return best, False
         target = done + max(20, done // 4)
         while going and done < target:
             steps = min(batch, target - done)
             solver.advance(steps)
             done += steps
-            going = watch(steps * solver.step_seconds + 2e-5)
+            going = watch(steps * solver.step_work + 2e-5)
         earlier, plan = plan, certify(network, capacity, solver.routes(), solver.price)
         best = min(plan, best, key=lambda scored: scored.utility_error)
-        patient = done < 20_000 and done * solver.step_seconds < PATIENCE_SECONDS
+        patient = done < 20_000 and done * solver.step_work < PATIENCE_WORK
         if tolerance is None and going and not patient and _settled(plan, earlier):
             return plan, True
     return best, True
@@ -68,7 +70,7 @@ def score(
 ) -> tuple[Plan, bool]:
     """Score link capacities on routes, from `price` if there is a good guess."""
     price = np.zeros(len(network.time)) if price is None else price
-    if network.top_price < np.inf:
+    if network.delays is not Delays.FREE:
         # Single links' delays need not be unique, so first look for delays that are within the limit.
         capped, calm = RouteSolver(network, capacity, price, network.top_price), 0
 
@@ -83,3 +85,13 @@ def score(
             return outcome
         price = capped.price
     return converge(RouteSolver(network, capacity, price), capacity, watch, tolerance)
+
+
+def broken_limits(network: Network, plan: Plan) -> list[str]:
+    delay = np.zeros(network.topology.link_count + 1)
+    np.maximum.at(delay, network.topology.arc_link, np.where(np.isfinite(plan.price), plan.price, 0.0))
+    delay, limits = delay[:-1] / network.time_sensitivity, network.limits
+    too_long = delay > network.top_price / network.time_sensitivity + ROUNDING
+    return limits.broken(plan.capacity) + limits.on_link(
+        "max_delay", too_long, f"delays of up to {delay.max():.3g} minutes"
+    )

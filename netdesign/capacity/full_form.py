@@ -5,7 +5,8 @@ from netdesign.capacity.matrix_solver import MatrixSolver
 from netdesign.capacity.network import compile_network
 from netdesign.capacity.plan import Plan
 from netdesign.capacity.problem import Problem
-from netdesign.capacity.readiness import warm_up
+from netdesign.capacity.readiness import get_ready
+from netdesign.seam import Options
 from netdesign.search.effort import Effort
 
 SHARE_OF_FREE_FLOW = 0.7  # so that capacities bind
@@ -14,7 +15,7 @@ MOST_WORK = 60.0
 
 def score_in_full_form(problem: Problem) -> tuple[Plan, float]:
     """A tight plan scored with a flow for each pair on each link, and the seconds that took."""
-    warm_up("blocc", "csr")
+    get_ready(problem, Options(searching=False, solver="csr"))
     effort, network = Effort(None, 1, None), compile_network(problem)
     limits = network.limits
     capacity = limits.on_links(limits.project(SHARE_OF_FREE_FLOW * network.group_peak(network.free_flow.load)))

@@ -63,15 +63,22 @@ class CapacityStudy:
         return Capacities(capacity, self.settings.choice.time_sensitivity * delay if np.any(delay) else None), warnings
 
     def search(self, effort: Effort, options: Options, start: Capacities | None) -> Found["Design"]:
+        from netdesign.capacity.network import compile_network
         from netdesign.capacity.runs import search
 
-        return search(self.problem, effort, options, (start.capacity, start.price) if start else None)
+        return search(
+            compile_network(self.problem, options.time_limit),
+            effort,
+            options,
+            (start.capacity, start.price) if start else None,
+        )
 
     def score(self, effort: Effort, options: Options, decision: Capacities | None) -> Found["Design"]:
+        from netdesign.capacity.network import compile_network
         from netdesign.capacity.runs import evaluate
 
         given = decision or Capacities(self.problem.limits.existing)
-        return evaluate(self.problem, effort, options, given.capacity, given.price)
+        return evaluate(compile_network(self.problem), effort, options, (given.capacity, given.price))
 
     def describe(self, found: Found["Design"], effort: Effort, options: Options) -> Outcome:
         from netdesign.capacity.describe import describe

@@ -28,7 +28,7 @@ def require_room_for_matrices(topology: Topology, form: Form, copies: int = 1) -
         )
 
 
-def matrix_iteration_seconds(topology: Topology, form: Form) -> float:
+def matrix_iteration_work(topology: Topology, form: Form) -> float:
     """A model of one iteration's time on one core."""
     return 1e-9 * (2.2 * nonzero_count(topology, form) + 15 * len(topology.origin))
 
@@ -39,7 +39,7 @@ class MatrixSolver:
     def __init__(self, network: Network, capacity: Floats, form: Form = "origin", tracking: bool = False) -> None:
         require_room_for_matrices(network.topology, form)
         self.network, self._tracking = network, tracking
-        self.step_seconds = matrix_iteration_seconds(network.topology, form)
+        self.step_work = matrix_iteration_work(network.topology, form)
         self._matrices = matrices = compile_matrices(network, form)
         self._pairs, self._arcs = pairs, arcs = len(network.volume), len(network.time)
         rows, columns = matrices.constraints.shape
@@ -70,6 +70,10 @@ class MatrixSolver:
     def price(self) -> Floats:
         return self._solver.point.multiplier[: self._arcs]
 
+    @property
+    def riders(self) -> Floats:
+        return self._solver.point.y[: self._pairs] * self.network.volume
+
     def set_capacity(self, capacity: Floats) -> None:
         network, upper = self.network, self._solver.terms.upper
         arc_capacity = network.arc_capacity(capacity)
@@ -88,7 +92,7 @@ class MatrixSolver:
         """The flows, split into routes. What does not lead from an origin to a destination is left out."""
         topology, matrices, y = self.network.topology, self._matrices, self._solver.point.y
         flows = y[self._pairs :].reshape(-1, self._arcs) * matrices.weight[:, None]
-        riders = y[: self._pairs] * self.network.volume
+        riders = self.riders
         found: list[tuple[int, list[int], float]] = []
         for commodity, flow in enumerate(flows):
             remaining = _RemainingFlow(topology, flow)

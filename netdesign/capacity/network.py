@@ -3,6 +3,7 @@
 Cases lie side by side as unconnected copies of the graph, so the passengers' solvers need not know of them.
 """
 
+import copy
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -13,9 +14,13 @@ from netdesign.arrays import Floats, Ints, floats
 from netdesign.capacity.problem import Problem
 from netdesign.graph.hierarchy import Contraction, build_hierarchy, contract, new_workspace, round_work
 from netdesign.graph.topology import Topology
+from netdesign.kernels.lanes import LANES
 from netdesign.kernels.paths import Hierarchy, load_blocks, set_costs
 from netdesign.model.limits import Limits
 
+SMALL_NETWORK = 60_000  # origins × arcs
+NUDGE = 1e-7  # of the price scale
+ALL_RIDE = 1e9  # an appeal
 TIE_BREAK = 1e-11  # of a usual link's time: far below any tolerance, and far above rounding
 
 
@@ -42,6 +47,7 @@ class Network:
     contraction: Contraction
     hierarchy: Hierarchy
     limits: Limits
+    runs_to_a_row: int
     time_sensitivity: float
     top_price: float  # of an open link
     time: Floats  # (A,)
@@ -55,12 +61,34 @@ class Network:
     def with_demand(self, factor: float) -> "Network":
         return replace(self, volume=self.volume * factor)
 
+    def within(self, limits: Limits) -> "Network":
+        """The same network in a narrower box. It keeps the scales that were worked out for the whole."""
+        other = copy.copy(self)
+        vars(other)["limits"] = limits
+        return other
+
+    def without_delays(self) -> "Network":
+        return replace(self, top_price=0.0)
+
     def load(self, cost: Floats) -> Loading:
         """One round of shortest paths under arc costs."""
         work, load = new_workspace(self.hierarchy), np.empty(len(cost))
         set_costs(self.hierarchy, work, cost)
         load_blocks(self.hierarchy, work, self.appeal, self.volume, (0, len(self.hierarchy.pair_start) - 1), load)
         return Loading(load, work.riders, work.pair_cost)
+
+    def load_and_sum(self, cost: Floats, arc_values: Floats) -> tuple[Loading, Floats]:
+        """The loading, and each pair's sum of `arc_values` along its route, by a change too small to reroute it."""
+        loading, nudge = self.load(cost), NUDGE * self.price_scale / (arc_values.mean() or 1.0)
+        served = np.isfinite(loading.pair_cost)
+        change = np.subtract(
+            self.load(cost + nudge * arc_values).pair_cost, loading.pair_cost, out=np.zeros(len(served)), where=served
+        )
+        return loading, change / nudge
+
+    def carried(self, cost: Floats, pair_values: Floats) -> Floats:
+        """Each arc's sum of `pair_values` over the pairs whose cheapest route crosses it."""
+        return replace(self, volume=floats(pair_values), appeal=np.full(len(pair_values), ALL_RIDE)).load(cost).load
 
     def surplus(self, pair_cost: Floats) -> Floats:
         """What the network is worth to each pair's travellers, in logit units."""
@@ -99,10 +127,6 @@ class Network:
         """How many different arcs each group has."""
         cases, width = len(self.case_weight), self.members.shape[1]
         return np.where(self.members[:, 0] == self.members[:, width - cases], cases, width)
-
-    @cached_property
-    def group_arcs(self) -> tuple[Ints, Ints]:
-        return self.members[:, 0], self.members[:, -1]
 
     @cached_property
     def arc_case(self) -> Ints:
@@ -151,19 +175,25 @@ class Network:
         return round_work(self.hierarchy)
 
 
-def compile_network(problem: Problem) -> Network:
+def runs_to_a_row(topology: Topology) -> int:
+    """How many price searches a core runs at once. On large networks a few long runs beat many short ones."""
+    return LANES if len(np.unique(topology.origin)) * len(topology.tail) <= SMALL_NETWORK else 1
+
+
+def compile_network(problem: Problem, time_limit: float | None = None) -> Network:
     cases, sensitivity, delay = (
         problem.cases,
         problem.settings.choice.time_sensitivity,
         problem.settings.limits.max_delay,
     )
     topology = problem.topology.side_by_side(cases.of_pair, len(cases))
-    contraction = contract(topology)
+    contraction = contract(topology, time_limit)
     return Network(
         topology=topology,
         contraction=contraction,
         hierarchy=build_hierarchy(topology, contraction),
         limits=problem.limits,
+        runs_to_a_row=runs_to_a_row(problem.topology),
         time_sensitivity=sensitivity,
         top_price=np.inf if delay is None else sensitivity * delay,
         time=floats(topology.on_arcs(sensitivity * problem.links["travel_time"].to_numpy())),

@@ -1,118 +1,195 @@
-"""The two ways of improving prices, Adam and annealing, each run for a stint."""
+"""The two ways of improving prices, Adam and annealing, each on a row of runs for a stint."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from netdesign.arrays import Floats, floats, indices, offsets
-from netdesign.capacity.candidates import prices_give_plans
-from netdesign.capacity.network import Network
-from netdesign.graph.hierarchy import new_workspace
+from netdesign.capacity.network import Delays, Network
+from netdesign.graph.layout import build_layout, new_scratch, singles, sweep_work
 from netdesign.kernels.prices import Descent, Junctions, Market, Walk, anneal, descend
+from netdesign.model.link_limits import least_sizes
 from netdesign.search.effort import Stint
 
-EXPLORING = 0.8  # of an Adam run
+TIE_BREAK = 4e-6  # of a trip's time: just visible in single precision
+ROUNDING_MARGIN = 1e-5  # of the budget, so that a plan that fits in single precision fits in double
+STRICT = 1e6  # the weight of a violation, where the prices themselves must give the plan
+BATCH_WORK = 1e-4  # Python's share of a batch
+ARC_WORK = 2.5e-9  # the kernels' own, for a row of runs
 
 
 @dataclass(frozen=True)
 class Recipe:
     """How an Adam run begins. All runs end alike: at a large gamma, with tiny steps."""
 
-    gamma: float  # in mean fares
-    step: float  # in units of the network's price scale
-    firmness: float = 0.3  # of the pull towards the limits
-    decay: float = 0.05  # of an unused link's price, in steps
+    gamma: float
+    """BLOCC's penalty, in usual riders' worth. A small one smooths the utility; a large one is exact."""
+    step: float
+    """How far a price moves in one step, in the network's price scale."""
+    firmness: float = 0.3
+    """How hard a load over or under its capacity pulls on the link's charge."""
+    decay: float = 0.05
+    """How fast an unused link's price falls, in steps."""
+    lump_weight: float = 0.1
+    """The part of a fixed cost that is spread over the capacity. It rises to 1."""
 
-    def schedule(self, fractions: Floats, network: Network) -> Floats:
-        """Rows of gamma, step, firmness and decay. Most of the run explores; the last part sharpens."""
 
-        def through(first: float, turning: float, last: float) -> Floats:
-            return np.asarray(np.exp(np.interp(fractions, [0, EXPLORING, 1], np.log([first, turning, last]))))
+@dataclass(frozen=True)
+class Schedule:
+    """Where every Adam run goes from its recipe. Values move geometrically between the start, a turn and the end."""
 
-        gamma = through(self.gamma, max(5.0, 8 * self.gamma), 300) * network.money_scale
-        step = through(self.step, min(0.01, self.step / 4), 2e-4) * network.price_scale
-        return np.column_stack([gamma, step, through(self.firmness, 5, 10), self.decay * (fractions < EXPLORING)])
+    turn: float = 0.8
+    """The share of the run that explores. The rest sharpens the plan."""
+    turning_gamma: float = 5.0
+    last_gamma: float = 300.0
+    turning_step: float = 0.01
+    last_step: float = 2e-4
+    turning_firmness: float = 5.0
+    last_firmness: float = 10.0
+
+    def knots(self, recipe: Recipe, price_scale: float) -> Floats:
+        """Logarithms at the start, the turn and the end, with a row for each of the kernel's parameters."""
+        gamma = recipe.gamma, max(self.turning_gamma, 8 * recipe.gamma), self.last_gamma
+        step = np.array([recipe.step, min(self.turning_step, recipe.step / 4), self.last_step]) * price_scale
+        firmness = recipe.firmness, self.turning_firmness, self.last_firmness
+        decay = recipe.decay, recipe.decay, 1e-3 * recipe.decay
+        return np.asarray(np.log([gamma, step, firmness, decay, (recipe.lump_weight, 1.0, 1.0)]))
+
+    def at(self, knots: Floats, fraction: float) -> Floats:
+        weights = [np.interp(fraction, [0, self.turn, 1], corner) for corner in np.eye(3)]
+        return np.asarray(np.exp(knots @ weights))
+
+
+@dataclass(frozen=True)
+class Priced:
+    """Where a run ended."""
+
+    price: Floats  # (A,) the best that it met
+    merit: float  # its utility, less its violation of the limits
+    level: Floats  # (G,) the capacities under those prices
+    averaged: Floats | None = None  # those that Adam's last steps averaged to
 
 
 class PriceMoves:
-    def __init__(self, network: Network) -> None:
-        limits, topology, (arc, twin) = network.limits, network.topology, network.group_arcs
-        self.network, self.exact = network, prices_give_plans(network)
-        self.round_seconds = network.round_work + 1e-8 * len(network.time)
-        self.market = Market(
-            time=network.routing_time,
-            appeal=network.appeal,
-            volume=network.volume,
-            worth=network.worth,
-            arc=indices(arc),
-            twin=indices(twin),
-            unit_cost=floats(limits.unit_cost),
-            floor=floats(limits.floor),
-            ceiling=floats(limits.ceiling),
-            budget=float(limits.spare_budget),
-            vehicle=float(limits.settings.capacity_unit or 0) if network.top_price == 0 else 0.0,
-            top_price=network.top_price,
-            price_scale=network.price_scale,
-            money_scale=network.money_scale,
-            load_scale=network.load_scale,
-            strictness=1e6 if self.exact else 1.0,
+    def __init__(self, network: Network, runs: int, schedule: Schedule) -> None:
+        self.network, self.runs, self.schedule = network, runs, schedule
+        self._load, self._money = network.load_scale, network.money_scale
+        demand = (
+            network.appeal,
+            network.volume / self._load,
+            network.worth / self._money,
+            network.time_worth / self._money,
         )
-        priced = np.union1d(arc, twin)
-        tail, head = topology.tail[priced], topology.head[priced]
+        self._layout = build_layout(network.contraction, network.topology, runs, demand)
+        self.round_work = sweep_work(self._layout) + ARC_WORK * len(network.time)
+        distinct = np.arange(network.members.shape[1]) < network.member_count[:, None]
+        self._members, topology = network.members[distinct], network.topology
+        tail, head = topology.tail[self._members], topology.head[self._members]
+        group = np.zeros(len(network.time))
+        group[self._members] = np.nonzero(distinct)[0]
         self._junctions = Junctions(
             head=indices(topology.head),
+            group=indices(group),
             out_start=offsets(np.bincount(tail, minlength=topology.node_count)),
-            out_arcs=indices(priced[np.argsort(tail, kind="stable")]),
+            out_arcs=indices(self._members[np.argsort(tail, kind="stable")]),
             in_start=offsets(np.bincount(head, minlength=topology.node_count)),
-            in_arcs=indices(priced[np.argsort(head, kind="stable")]),
+            in_arcs=indices(self._members[np.argsort(head, kind="stable")]),
+        )
+        # Single precision cannot see the trace that breaks ties between routes, so here it is larger.
+        trace = network.routing_time - network.time
+        self.tie_break = trace * (
+            TIE_BREAK * max(network.time.mean(), 0.01) * network.arcs_per_trip / (trace.mean() or 1.0)
         )
 
-    def _start(self, price: Floats) -> Walk:
-        return Walk(floats(price), floats(price), np.array([-np.inf]), np.zeros(len(price)), np.zeros(len(price)))
+    def market(self, network: Network, exact: bool) -> Market:
+        """For this network under other limits. With `exact`, only prices that obey the limits by themselves are worth keeping."""
+        limits, load, money = network.limits, self._load, self._money
+        lumps = limits.unpaid_lumps()
+        in_vehicles = network.delays is Delays.FORBIDDEN and limits.settings.capacity_unit
+        time_worth = network.time_worth[np.searchsorted(network.pair_case, network.arc_case)]
+        return Market(
+            time=singles(network.time + self.tie_break),
+            time_worth=singles(time_worth / money),
+            member_start=offsets(network.member_count),
+            members=indices(self._members),
+            unit_cost=singles(limits.unit_cost / money),
+            lump=singles(lumps / (money * load)),
+            floor=singles(limits.floor / load),
+            least=singles(least_sizes(limits) / load),
+            ceiling=singles(limits.ceiling / load),
+            budget=float(limits.spare_budget * (1 - ROUNDING_MARGIN) / (money * load)),
+            vehicle=float(in_vehicles or 0.0) / load,
+            top_price=network.top_price,
+            price_scale=network.price_scale,
+            strictness=STRICT if exact else 1.0,
+        )
 
-    def _note(self, walk: Walk, stint: Stint, market: Market) -> None:
-        in_vehicles = market.vehicle > 0 or not self.network.limits.settings.capacity_unit
-        if self.exact and in_vehicles and market is self.market and walk.best[0] >= 0:
-            stint.effort.found(float(walk.best[0]))
+    def _start(self, prices: Sequence[Floats]) -> Walk:
+        rows = np.column_stack([prices[run % len(prices)] for run in range(self.runs)])
+        return Walk(
+            *map(singles, (rows, rows, np.full(self.runs, -np.inf), np.zeros(rows.shape), np.zeros(rows.shape)))
+        )
 
-    def descend(self, price: Floats, recipe: Recipe, stint: Stint, capped: bool = True) -> tuple[Floats, Floats]:
-        """The best prices that Adam met, and the group capacities that its last steps averaged to."""
-        network, walk, arcs = self.network, self._start(price), len(price)
-        market = self.market if capped else self.market._replace(top_price=np.inf, vehicle=0.0, strictness=1.0)
-        work = new_workspace(network.hierarchy)
-        charge = np.zeros(arcs)
-        charge[market.arc] = charge[market.twin] = market.unit_cost / np.where(market.arc == market.twin, 1, 2)
-        state = Descent(
-            momentum=np.zeros(arcs),
-            square=np.zeros(arcs),
-            charge=charge,
-            charge_trend=charge.copy(),
-            mean_load=network.load(network.routing_time + price).load,
-            keen_load=np.zeros(arcs),
-            keen_appeal=np.zeros(len(network.volume)),
-            capacity=floats(market.floor),
-            budget_factor=np.zeros(1),
+    def _by_run(self, rows: Floats) -> Floats:
+        return floats(rows.reshape(-1, self.runs).T)
+
+    def _anneal(self, market: Market, walk: Walk, draws: Floats, losses: Floats) -> None:
+        scratch, kept = new_scratch(self._layout), singles(walk.price)
+        anneal(self._layout, scratch, market, self._junctions, walk, kept, draws, singles(losses))
+
+    def assess(self, market: Market, prices: Sequence[Floats], averaged: Floats | None = None) -> list[Priced]:
+        """Up to a row of prices, as they are."""
+        walk = self._start(prices)
+        self._anneal(market, walk, np.zeros((0, self.runs, 5)), np.zeros(0))
+        level = np.maximum(self._by_run(walk.load)[:, self.network.members].max(axis=2), market.floor) * self._load
+        merit = self._by_run(walk.best)[:, 0] * (self._money * self._load)
+        return [
+            Priced(price, float(merit[run]), level[run], None if averaged is None else averaged[run])
+            for run, price in enumerate(prices)
+        ]
+
+    def descend(
+        self, market: Market, prices: Sequence[Floats], recipes: Sequence[Recipe], stint: Stint
+    ) -> list[Priced]:
+        network, walk, scratch = self.network, self._start(prices), new_scratch(self._layout)
+        self._anneal(market, walk, np.zeros((0, self.runs, 5)), np.zeros(0))
+        charge = np.zeros((len(network.time), self.runs))
+        charge[self._members] = np.repeat(market.unit_cost / network.member_count, network.member_count)[:, None]
+        none, capacity = np.zeros(charge.shape), self._by_run(walk.load)[:, network.members].max(axis=2).T
+        state = Descent(*map(singles, (none, none, charge, charge, walk.load, none, capacity, np.ones(self.runs))))
+        knots = np.stack(
+            [self.schedule.knots(recipes[run % len(recipes)], network.price_scale) for run in range(self.runs)], axis=1
         )
         while stint.fraction < 1:
-            steps, start, end = stint.next_batch(2 * self.round_seconds)
+            steps, start, end = stint.next_batch(2 * self.round_work)
+            first, last = self.schedule.at(knots, start), self.schedule.at(knots, end)
             descend(
-                network.hierarchy, work, market, walk, state, recipe.schedule(np.linspace(start, end, steps), network)
+                self._layout,
+                scratch,
+                market,
+                walk,
+                state,
+                (singles(first), singles((last / first) ** (1 / steps))),
+                steps,
             )
-            self._note(walk, stint, market)
-            stint.spend(2 * steps * self.round_seconds + 1e-4)
-        return walk.best_price, state.capacity
+            stint.spend(2 * steps * self.round_work + BATCH_WORK)
+        return self.assess(market, list(self._by_run(walk.best_price)), self._by_run(state.capacity) * self._load)
 
-    def anneal(self, price: Floats, heat: float, stint: Stint, rng: np.random.Generator) -> Floats:
-        """`heat` is the first temperature, as a share of what a usual link's price is worth."""
-        network, walk = self.network, self._start(price)
-        work, kept = new_workspace(network.hierarchy), np.zeros(len(price))
-        worth = network.money_scale * network.load_scale * network.price_scale
+    def anneal(
+        self,
+        market: Market,
+        prices: Sequence[Floats],
+        heat: tuple[float, float],
+        stint: Stint,
+        rng: np.random.Generator,
+    ) -> list[Priced]:
+        """`heat` is the first and the last temperature, as shares of what a usual link's price is worth."""
+        walk, (first, last) = self._start(prices), heat
         while stint.fraction < 1:
-            moves, start, end = stint.next_batch(self.round_seconds)
-            plan = rng.random((moves, 6))
-            temperature = worth * heat * (min(heat, 1e-4) / 10 / heat) ** np.linspace(start, end, moves)
-            plan[:, 5] = temperature * rng.standard_exponential(moves)
-            anneal(network.hierarchy, work, self.market, self._junctions, walk, kept, plan)
-            self._note(walk, stint, self.market)
-            stint.spend((moves + 1) * self.round_seconds + 1e-4)
-        return walk.best_price
+            moves, start, end = stint.next_batch(self.round_work)
+            temperature = self.network.price_scale * first * (last / first) ** np.linspace(start, end, moves)
+            losses = temperature[:, None] * rng.standard_exponential((moves, self.runs))
+            self._anneal(market, walk, rng.random((moves, self.runs, 5)), losses)
+            stint.spend((moves + 1) * self.round_work + BATCH_WORK)
+        return self.assess(market, list(self._by_run(walk.best_price)))

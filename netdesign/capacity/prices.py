@@ -1,213 +1,243 @@
-"""The price search: a small population of prices, bred by Adam runs and polished by annealing."""
+"""The price search: a small population of prices, bred by Adam runs, then annealed and recombined."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 from netdesign.arrays import Floats
-from netdesign.capacity.candidates import Candidate, appraise, closed_prices, from_prices, leaders, note_best
-from netdesign.capacity.network import Network
-from netdesign.capacity.price_moves import PriceMoves, Recipe
-from netdesign.capacity.regions import differing_region, neighbourhood
-from netdesign.kernels.prices import DETERRING_PRICE
+from netdesign.capacity.breeding import Breeder, Breeding, Range, between
+from netdesign.capacity.candidates import (
+    Candidate,
+    appraise,
+    closed_prices,
+    from_prices,
+    leaders,
+    note_best,
+    prices_give_plans,
+)
+from netdesign.capacity.network import Delays, Network
+from netdesign.capacity.price_moves import Priced, PriceMoves, Recipe
+from netdesign.capacity.regions import differing_region
 from netdesign.search.effort import Effort, Stint
 
-# The first starts. Which suits a city cannot be told beforehand.
-FIRST_RECIPES = (Recipe(0.1, 0.3), Recipe(0.1, 0.06), Recipe(1.0, 0.3), Recipe(0.25, 0.15))
-TRIAL_STEPS = 22  # times the square root of the number of arcs
-FRESH_SHARE = 0.15  # of the generations, which start from no parent
-HOT, COLD = 0.014, 3e-5  # first temperatures of annealing
-MOVES_PER_ARC_TO_MELT = 100  # annealing that starts hot needs about this many to settle again
-
-Task = Callable[[Stint], Candidate]
+Task = Callable[[Stint], list[Candidate]]
+CHILD_WORK = 3e-4  # Python's share of making one start, or one recombination
+SLIVERS = (1e-3, 1e-5, 1e-7)  # usual loads; the largest that can be closed for nothing is
+TIDY_LOSS = 1e-6  # of the utility: nothing
 
 
-def _between(rng: np.random.Generator, low: float, high: float) -> float:
-    return float(low * (high / low) ** rng.random())
+@dataclass(frozen=True)
+class PriceSearch:
+    breeding: Breeding = field(default_factory=Breeding)
+    steps_per_root: float = 50.0
+    """An Adam run's steps, per square root of the arcs: prices take about as long to settle as the network is wide."""
+    fresh_share: float = 0.15
+    """Of the generations: they start from no parent."""
+    moves_per_arc: float = 40.0
+    """What annealing that starts hot needs to settle again. A network for which that is affordable is *meltable*."""
+    least_melts: float = 2.0
+    """Meltable means that the run has room for this many such coolings."""
+    breeding_share: tuple[float, float] = (0.15, 0.88)
+    """Of the run, where the network is meltable and where it is not."""
+    melting_share: float = 0.85
+    """Of what is left after breeding."""
+    hot: tuple[float, float] = (0.014, 1e-4)
+    cold: tuple[float, float] = (3e-5, 3e-6)
+    """First and last temperatures of melting and of the final polish: see `PriceMoves.anneal`."""
+    recombining_share: float = 0.5
+    """Of the finish. The rest polishes."""
+    scoring_share: float = 0.3
+    """Of a task, for scoring its best runs where their prices are not exact plans."""
+    capped_shares: tuple[float, float] = (0.4, 0.5)
+    """Under max_delay: of a run, for Adam without the cap; and of the rest, with it. Annealing then opens and shuts."""
+    capped_recipe: Recipe = field(default_factory=lambda: Recipe(1.0, 0.05))
+    capped_heat: tuple[float, float] = (1e-3, 1e-5)
+    closing_share: Range = (0.02, 0.7)
+    """Under max_delay a link is closed if it is wanted for less than this share of those who would come."""
 
 
 class _Search:
-    def __init__(self, network: Network, effort: Effort, rng: np.random.Generator) -> None:
-        self.network, self.effort, self.rng = network, effort, rng
-        self.moves = PriceMoves(network)
-        self.never_open = closed_prices(network, network.limits.ceiling)
+    def __init__(
+        self, moves: PriceMoves, network: Network, effort: Effort, how: PriceSearch, rng: np.random.Generator
+    ) -> None:
+        self.network, self.moves, self.effort, self.how, self.rng = network, moves, effort, how, rng
+        self.exact = prices_give_plans(network)
+        self.market, self.breeder = moves.market(network, self.exact), Breeder(network, how.breeding)
         self.population: list[Candidate] = []
-        self.tried: list[tuple[Candidate, Recipe]] = []
 
-    def run(self, tasks: list[Task], seconds: float) -> list[Candidate]:
-        found = self.effort.run(tasks, seconds)
-        self.population = leaders(self.population + found, 8)
+    def run(self, task: Callable[[int, np.random.Generator, Stint], list[Candidate]], span: float) -> list[Candidate]:
+        tasks: list[Task] = [partial(task, core, rng) for core, rng in enumerate(self.rng.spawn(self.effort.cores))]
+        found = [candidate for some in self.effort.run(tasks, span) for candidate in some]
+        self.population = leaders(self.population + found)
         note_best(self.network, self.effort, self.population)
         return found
 
-    def _candidate(self, price: Floats, stint: Stint, averaged: Floats | None = None) -> Candidate:
-        network = self.network
-        found = from_prices(network, price)
-        if self.moves.exact and (found.excess == 0 or network.top_price == 0):
-            return found
-        # Where limits split riders between routes, no single loading shows the capacities; an average does.
-        level = found.level
-        if averaged is not None and np.abs(averaged - level).sum() > 0.01 * level.sum():
-            level = averaged
-        return appraise(network, network.limits.project(level), price, stint)
+    def _searching(self, stint: Stint) -> Stint:
+        return stint.part(1.0 if self.exact else 1 - self.how.scoring_share)
 
-    def _scoring_share(self) -> float:
-        return 0.0 if self.moves.exact else 0.25
+    def _candidates(self, runs: list[Priced], stint: Stint) -> list[Candidate]:
+        """One for each run, in order. Where scoring costs, only the best runs get it, and the others rank last."""
+        if self.exact:
+            return [Candidate(run.level, run.price, run.merit) for run in runs]
+        found = [Candidate(run.level, run.price, run.merit, np.inf) for run in runs]
+        for rank, position in enumerate(np.argsort([-run.merit for run in runs], kind="stable")):
+            if rank and stint.fraction > 0.5:
+                break
+            # Where limits split riders between routes, no single loading shows the capacities; an average does.
+            run = runs[position]
+            is_split = run.averaged is not None and np.abs(run.averaged - run.level).sum() > 0.01 * run.level.sum()
+            level = run.averaged if is_split and run.averaged is not None else run.level
+            found[position] = appraise(
+                self.network, self.network.limits.project(without_slivers(self.network, level)), run.price, stint
+            )
+        return found
 
-    def _within_delay_limit(self, price: Floats, rng: np.random.Generator) -> Floats:
+    def _within_delay_limit(self, run: Priced, rng: np.random.Generator) -> Floats:
         """Close the links that need more delay than is allowed and carry little, and cap the others."""
-        network, (arc, twin) = self.network, self.network.group_arcs
-        capped = np.where(np.isinf(self.never_open), np.inf, np.minimum(price, network.top_price))
-        wanted, coming = (network.group_peak(network.load(network.routing_time + p).load) for p in (price, capped))
-        close = (wanted <= _between(rng, 0.02, 0.7) * coming) & (network.limits.floor == 0)
-        capped[arc[close]] = capped[twin[close]] = np.inf
+        network = self.network
+        capped = np.minimum(run.price, network.top_price) + self.breeder.never_open
+        coming = network.group_peak(network.load(network.routing_time + capped).load)
+        close = (run.level <= between(rng, self.how.closing_share) * coming) & (network.limits.floor == 0)
+        capped[network.members[close]] = np.inf
         return capped
 
-    def trial(self, price: Floats, recipe: Recipe, rng: np.random.Generator, stint: Stint) -> Candidate:
-        work, top = stint.part(1 - self._scoring_share()), self.network.top_price
-        if top < np.inf:
-            price = self._within_delay_limit(self.moves.descend(price, recipe, work.part(0.4), capped=False)[0], rng)
-            if top > 0:
-                price = self.moves.descend(price, Recipe(1.0, 0.05), work.part(0.5))[0]
-            return self._candidate(self.moves.anneal(price, 1e-3, work.part(1.0), rng), stint.part(1.0))
-        price, averaged = self.moves.descend(price, recipe, work)
-        return self._candidate(price, stint.part(1.0), averaged)
+    def _descend(
+        self, prices: list[Floats], recipes: list[Recipe], rng: np.random.Generator, stint: Stint
+    ) -> list[Priced]:
+        moves, market, how = self.moves, self.market, self.how
+        if self.network.delays is Delays.FREE:
+            return moves.descend(market, prices, recipes, stint)
+        uncapped = market._replace(top_price=np.inf, vehicle=0.0, strictness=1.0)
+        runs = moves.descend(uncapped, prices, recipes, stint.part(how.capped_shares[0]))
+        prices = [self._within_delay_limit(run, rng) for run in runs]
+        if self.network.delays is Delays.CAPPED:
+            prices = [
+                run.price
+                for run in moves.descend(market, prices, [how.capped_recipe], stint.part(how.capped_shares[1]))
+            ]
+        return moves.anneal(market, prices, how.capped_heat, stint.part(1.0), rng)
 
-    def polish(self, start: Candidate, heat: float, rng: np.random.Generator, stint: Stint) -> Candidate:
-        work = stint.part(1 - self._scoring_share())
-        price = np.where(np.isinf(closed_prices(self.network, start.level)), np.inf, start.price)
-        price = start.price if self.network.top_price == np.inf and self.moves.exact else price
-        return self._candidate(self.moves.anneal(price, heat, work, rng), stint.part(1.0))
+    def breed(self, span: float) -> None:
+        how, runs, cores = self.how, self.moves.runs, self.effort.cores
+        trial_work = (
+            2
+            * how.steps_per_root
+            * np.sqrt(len(self.network.time) / len(self.network.case_weight))
+            * self.moves.round_work
+        )
+        generations = max(1, round(span / self.effort.span_of(trial_work + runs * CHILD_WORK)))
+        recipes: dict[int, list[Recipe]] = {}
 
-    def combine(self, donors: list[Candidate], rng: np.random.Generator, stint: Stint) -> Candidate:
-        """Give the leader the prices of other plans, a region at a time, wherever that improves it."""
-        best = donors[0]
-        while stint.spend(self.moves.round_seconds + 4e-4):
-            donor = donors[rng.integers(1, len(donors))]
-            region = differing_region(self.network, best, donor, rng)
-            price = np.where(region, donor.price, best.price)
-            level = np.where(region[self.network.group_arcs[0]], donor.level, best.level)
-            best = min(best, self._candidate(price, stint, level), key=lambda found: found.rank)
-        return best
-
-    def recombine(self, seconds: float) -> None:
-        if len(self.population) > 1 and self.effort.remaining > 0:
-            self.run(
-                [partial(self.combine, self.population, rng) for rng in self.rng.spawn(self.effort.cores)], seconds
+        def trial(generation: int, core: int, rng: np.random.Generator, stint: Stint) -> list[Candidate]:
+            if generation <= generations * how.fresh_share:
+                starts = [self.breeder.fresh((generation * runs + run) * cores + core, rng) for run in range(runs)]
+            else:
+                starts = [self.breeder.child(self.population, rng) for _ in range(runs)]
+            stint.spend(runs * CHILD_WORK)
+            recipes[core] = [recipe for _, recipe in starts]
+            return self._candidates(
+                self._descend([price for price, _ in starts], recipes[core], rng, self._searching(stint)),
+                stint.part(1.0),
             )
 
-    def fresh(self, number: int) -> tuple[Floats, Recipe]:
-        rng, price = self.rng, self.never_open.copy()
-        if number < len(FIRST_RECIPES):
-            return price, FIRST_RECIPES[number]
-        for arcs in self.network.group_arcs:
-            price[arcs] += 0.3 * self.network.price_scale * rng.random(len(arcs))
-        return price, Recipe(
-            _between(rng, 0.05, 3), _between(rng, 0.05, 0.4), _between(rng, 0.1, 1), _between(rng, 0.02, 0.2)
-        )
+        for generation, share in enumerate(self.effort.waves(span, generations)):
+            found = self.run(partial(trial, generation), share)
+            self.breeder.learn(
+                list(zip(found, (recipe for core in range(cores) for recipe in recipes[core]), strict=True))
+            )
 
-    def child(self) -> tuple[Floats, Recipe]:
-        """A leader with a few links opened or shut, and a recipe near one that has worked."""
-        rng, (arc, twin) = self.rng, self.network.group_arcs
-        parent = self.population[int(len(self.population) * rng.random() ** 3)]
-        price = np.minimum(parent.price, DETERRING_PRICE)
-        shut = parent.level - self.network.limits.floor < 0.01 * self.network.load_scale
-        # The links that matter are the barriers, and those whose delay already deters many.
-        barrier = shut * (self.network.group_peak(price) > self.network.price_scale)
-        rent = ~shut * self.network.group_peak(price) * np.sqrt(parent.level)
-        odds = sum(weight / (weight.sum() or 1) for weight in (barrier, rent, np.ones(len(arc))))
-        changes = rng.integers(2 + round(0.2 * np.sqrt(len(arc))))
-        for group in rng.choice(len(arc), size=changes, p=odds / np.sum(odds)):
-            price[arc[group]] = price[twin[group]] = 0.0 if shut[group] else DETERRING_PRICE / 2
-        if rng.random() < 0.5:
-            price[neighbourhood(self.network, rng)] = 0.0
-        self.tried.sort(key=lambda tried: tried[0].rank)
-        proven = self.tried[int(min(len(self.tried), 12) * rng.random() ** 3)][1]
-        recipe = Recipe(
-            gamma=float(np.clip(proven.gamma * _between(rng, 0.5, 3), 0.05, 5)),
-            step=float(np.clip(proven.step * _between(rng, 0.3, 2), 0.02, 0.4)),
-            firmness=_between(rng, 0.1, 1),
-            decay=_between(rng, 0.02, 0.2),
-        )
-        return price + self.never_open, recipe
+    def _walking_prices(self, start: Candidate) -> Floats:
+        """A plan's prices with its closed links closed. A solver's prices say nothing of those."""
+        if self.exact and self.network.delays is Delays.FREE:
+            return start.price
+        return start.price + closed_prices(self.network, start.level)
 
-    def breed(self, seconds: float) -> None:
-        effort, end = self.effort, self.effort.remaining - seconds
-        width = effort.cores * -(-len(FIRST_RECIPES) // effort.cores)
-        # Prices take about as many steps to settle as the network is wide.
-        steps = TRIAL_STEPS * np.sqrt(len(self.network.time))
-        trial_seconds = max(2 * steps * self.moves.round_seconds / (1 - self._scoring_share()), 0.004)
-        generations = max(2, round(seconds * effort.cores / (width * trial_seconds)))
-        for generation in range(generations):
-            is_fresh = generation <= generations * FRESH_SHARE
-            starts = [self.fresh(len(self.tried) + i) if is_fresh else self.child() for i in range(width)]
-            tasks: list[Task] = [partial(self.trial, *start, self.rng.spawn(1)[0]) for start in starts]
-            found = self.run(tasks, (effort.remaining - end) / (generations - generation))
-            self.tried += [(candidate, recipe) for candidate, (_, recipe) in zip(found, starts, strict=True)]
-            if effort.remaining <= max(end, 0):
-                break
-
-    def anneal(self, heat: float, seconds: float, waves: int, among: int) -> None:
-        end = self.effort.remaining - seconds
-        for wave in range(waves):
-            if self.effort.remaining <= max(end, 0):
-                break
+    def anneal(self, heat: tuple[float, float], span: float, waves: int, among: int) -> None:
+        def cool(core: int, rng: np.random.Generator, stint: Stint) -> list[Candidate]:
             best = self.population[:among]
-            starts = [best[(wave * self.effort.cores + i) % len(best)] for i in range(self.effort.cores)]
-            tasks: list[Task] = [partial(self.polish, start, heat, self.rng.spawn(1)[0]) for start in starts]
-            self.run(tasks, (self.effort.remaining - end) / (waves - wave))
+            prices = [self._walking_prices(best[(core + run) % len(best)]) for run in range(self.moves.runs)]
+            return self._candidates(
+                self.moves.anneal(self.market, prices, heat, self._searching(stint), rng), stint.part(1.0)
+            )
+
+        for share in self.effort.waves(span, waves):
+            self.run(cool, share)
+
+    def _combine(self, _: int, rng: np.random.Generator, stint: Stint) -> list[Candidate]:
+        """Give the leader the prices of other plans, a region at a time, wherever that improves it."""
+        network, donors, best = self.network, self.population, self.population[0]
+        while stint.spend(self.moves.round_work + self.moves.runs * CHILD_WORK):
+            mixed = []
+            for donor in (donors[rng.integers(1, len(donors))] for _ in range(self.moves.runs if self.exact else 1)):
+                region = differing_region(network, best, donor, rng)
+                level = np.where(region[network.members[:, 0]], donor.level, best.level)
+                mixed.append(Priced(np.where(region, donor.price, best.price), 0.0, level))
+            runs = self.moves.assess(self.market, [run.price for run in mixed]) if self.exact else mixed
+            best = min([best, *self._candidates(runs, stint)], key=lambda found: found.rank)
+        return [best]
+
+    def finish(self, span: float) -> None:
+        end = self.effort.remaining - span
+        if len(self.population) > 1 and self.effort.remaining > 0:
+            self.run(self._combine, self.how.recombining_share * span)
+        if self.effort.remaining > max(end, 0):
+            self.anneal(self.how.cold, self.effort.remaining - end, waves=2, among=1)
 
 
-def _melt_seconds(search: _Search) -> float:
-    return MOVES_PER_ARC_TO_MELT * len(search.network.time) * search.moves.round_seconds
+def without_slivers(network: Network, level: Floats) -> Floats:
+    """A sliver of capacity is a link on its way to closing, and would pay its whole fixed cost."""
+    return np.where(level - network.limits.floor < 1e-4 * network.load_scale, network.limits.floor, level)
 
 
-def _from_scratch(search: _Search, seconds: float) -> None:
-    effort, end = search.effort, search.effort.remaining - seconds
-    can_melt = 0.25 * seconds > _melt_seconds(search)
+def _as_plan(network: Network, moves: PriceMoves, found: Candidate) -> Candidate:
+    """Exact prices in double precision, with the links closed that carry next to nobody, if that is free."""
+    prices = [found.price]
+    if network.delays is Delays.FREE:  # the routes that single precision took
+        prices.append(found.price + moves.tie_break * np.isin(np.arange(len(found.price)), network.members))
+    best = min((from_prices(network, price) for price in prices), key=lambda plan: plan.rank)
+    for sliver in SLIVERS:
+        closed, tidied = best.price.copy(), best
+        for _ in range(3):  # closing some leaves others empty
+            small = (tidied.level < sliver * network.load_scale) & (network.limits.floor == 0)
+            if not tidied.level[small].any():
+                break
+            closed[network.members[small]] = np.inf
+            tidied = from_prices(network, closed)
+        if tidied.excess <= best.excess and tidied.utility >= best.utility - TIDY_LOSS * abs(best.utility):
+            return tidied
+    return best
+
+
+def search_prices(
+    network: Network,
+    moves: PriceMoves,
+    seeds: list[Candidate],
+    effort: Effort,
+    span: float,
+    rng: np.random.Generator,
+    how: PriceSearch,
+) -> list[Candidate]:
+    """The best few candidates found in `span`, `seeds` among them."""
+    search, end = _Search(moves, network, effort, how, rng), effort.remaining - span
+    search.population = [seed for seed in seeds if not seed.excess]
+    melt_work = how.moves_per_arc * len(network.time) * moves.round_work
+    is_meltable = span > how.least_melts * effort.span_of(melt_work)
     effort.stage = "searching prices"
-    search.breed(seconds * (0.35 if can_melt else 0.85) * (0.5 if search.network.top_price == 0 else 1.0))
+    search.breed(span * how.breeding_share[not is_meltable])
     effort.stage = "polishing"
-    if can_melt:
-        hot = 0.75 * (effort.remaining - end)
-        search.anneal(HOT, hot, waves=max(1, int(hot / max(_melt_seconds(search), 0.01))), among=8)
-    _finish(search, effort.remaining - end)
-
-
-def _finish(search: _Search, seconds: float) -> None:
-    end = search.effort.remaining - seconds
-    search.recombine(0.4 * seconds)
-    search.anneal(COLD, search.effort.remaining - end, waves=2, among=1)
-
-
-def search_prices(network: Network, effort: Effort, seconds: float, rng: np.random.Generator) -> list[Candidate]:
-    """The best few candidates found in `seconds`."""
-    search, end = _Search(network, effort, rng), effort.remaining - seconds
-    # A population settles on one shape of plan, so plenty of time is better spent on several that start afresh.
-    restarts = int(seconds / max(40 * _melt_seconds(search), 3.0)) if effort.timed else 1
-    if restarts < 2:
-        _from_scratch(search, seconds)
+    if is_meltable and effort.remaining > max(end, 0):
+        hot = how.melting_share * (effort.remaining - end)
+        search.anneal(
+            how.hot,
+            hot,
+            waves=int(np.clip(np.sqrt(hot / effort.span_of(melt_work)), 1, 30)),
+            among=len(search.population),
+        )
+    search.finish(effort.remaining - end)
+    if not search.exact:
         return search.population
-    for left in range(restarts, 0, -1):
-        afresh = _Search(network, effort, rng)
-        _from_scratch(afresh, (effort.remaining - end) / (left + 0.5))
-        search.population = leaders(search.population + afresh.population, 8)
-        if effort.remaining <= max(end, 0):
-            break
-    _finish(search, effort.remaining - end)
-    return search.population
-
-
-def tidy(network: Network, candidate: Candidate) -> Candidate:
-    """Close the links of an exact plan that carry next to nobody, unless that costs something."""
-    arc, twin = network.group_arcs
-    for sliver in (1e-3, 1e-5, 1e-7):
-        closed, found = candidate.price.copy(), candidate
-        for _ in range(3):
-            small = (found.level < sliver * network.load_scale) & (network.limits.floor == 0)
-            closed[arc[small]] = closed[twin[small]] = np.inf
-            found = from_prices(network, closed)
-        if found.excess <= candidate.excess and found.utility >= candidate.utility - 1e-6 * abs(candidate.utility):
-            return found
-    return candidate
+    return [_as_plan(network, moves, search.population[0])] + [
+        from_prices(network, other.price) for other in search.population[1:2] if not effort.timed
+    ]

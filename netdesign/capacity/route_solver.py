@@ -1,20 +1,18 @@
 """The passengers' response on the routes in use, for networks of any size."""
 
+import copy
+
 import numpy as np
 
 from netdesign.arrays import Floats
 from netdesign.capacity.network import Network
 from netdesign.graph.hierarchy import new_workspace
 from netdesign.graph.routes import Routes, room_for_routes
-from netdesign.kernels.routes import Arcs, run_rounds
+from netdesign.kernels.routes import Arcs, RouteSet, run_rounds
 
+CALL_WORK = 2e-5  # Python's share of a batch of rounds
 MOST_URGENT = 30.0  # how much faster a price may move while its link stays over or under capacity
 SMALLEST = 1e-4  # capacity, in usual loads, that a price's step is scaled to
-
-
-def route_round_seconds(network: Network) -> float:
-    """A model of one round's time on one core, at the usual three routes to two pairs."""
-    return network.round_work + 1e-9 * len(network.volume) * (70 + 14 * network.arcs_per_trip)
 
 
 class RouteSolver:
@@ -29,7 +27,7 @@ class RouteSolver:
         self, network: Network, capacity: Floats, price: Floats, top_price: float = np.inf, tracking: bool = False
     ) -> None:
         self.network, self.appeal, self.top_price = network, network.appeal, top_price
-        self.step_seconds = route_round_seconds(network)
+        self.step_work = self.round_work(network)
         self._tracking, self._total_volume = tracking, network.volume.sum()
         self._work = new_workspace(network.hierarchy)
         self._stack = np.zeros(network.topology.node_count + 2, np.uint32)
@@ -38,7 +36,9 @@ class RouteSolver:
         self._buffers = room_for_routes(*size), room_for_routes(*size)
         self.price, self.load = np.where(np.isfinite(price), np.minimum(price, top_price), 0.0), np.zeros(arcs)
         self._arcs = Arcs(
-            time=np.where(network.arc_capacity(network.limits.maximum) > 0, network.routing_time, np.inf),
+            time=np.where(
+                network.arc_capacity(network.limits.on_links(network.limits.ceiling)) > 0, network.routing_time, np.inf
+            ),
             capacity=np.zeros(arcs),
             price=self.price,
             load=self.load,
@@ -53,6 +53,37 @@ class RouteSolver:
         )
         self.set_capacity(capacity)
         self._run(1, fresh=True)
+
+    @staticmethod
+    def round_work(network: Network) -> float:
+        """A model of one round's time on one core, at the usual three routes to two pairs."""
+        return network.round_work + 1e-9 * len(network.volume) * (70 + 14 * network.arcs_per_trip)
+
+    def work_of(self, rounds: int) -> float:
+        return rounds * self.step_work + CALL_WORK
+
+    def fork(self, capacity: Floats) -> "RouteSolver":
+        """A solver for other capacities that goes on from this one's routes and prices, which stay as they are."""
+        other, (held, _) = copy.copy(self), self._buffers
+        other._work, other._stack = new_workspace(self.network.hierarchy), self._stack.copy()
+        other._buffers = (
+            RouteSet(*map(np.copy, held)),
+            room_for_routes(len(self.appeal), len(held.flow), len(held.arcs)),
+        )
+        other._arcs = self._arcs._replace(**{k: v.copy() for k, v in self._arcs._asdict().items() if np.ndim(v)})
+        other.price, other.load = other._arcs.price, other._arcs.load
+        other.set_capacity(capacity)
+        return other
+
+    @property
+    def riders(self) -> Floats:
+        held = self._buffers[0]
+        return np.diff(np.cumsum(np.append(0.0, held.flow[: held.pair_start[-1]]))[held.pair_start])
+
+    @property
+    def pair_cost(self) -> Floats:
+        """At the start of the last round."""
+        return self._work.pair_cost
 
     def set_capacity(self, capacity: Floats) -> None:
         arc_capacity = self.network.arc_capacity(capacity)

@@ -1,21 +1,35 @@
-"""A search or an evaluation from start to finish: the plan, today, and the plan under other demands."""
+"""A search or an evaluation from start to finish: what is scored before and after it, and the time kept for that."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from netdesign.arrays import Floats
-from netdesign.capacity.evaluate import score
-from netdesign.capacity.network import Network, compile_network
+from netdesign.capacity.candidates import Candidate, appraise, prices_give_plans
+from netdesign.capacity.evaluate import broken_limits, score
+from netdesign.capacity.first_plans import first_plans
+from netdesign.capacity.network import Network
 from netdesign.capacity.plan import Plan
-from netdesign.capacity.problem import Problem
-from netdesign.capacity.search import SCORING_SECONDS, design, scoring_seconds
+from netdesign.capacity.ranking import project_gains, ranking_work
+from netdesign.capacity.route_solver import RouteSolver
+from netdesign.capacity.search import Search
+from netdesign.errors import InputError
 from netdesign.seam import Found, Options
-from netdesign.search.effort import Effort
+from netdesign.search.effort import Effort, Stint
 
 DEMAND_FACTORS = {"less": 0.9, "more": 1.1}
+SCORING_ROUNDS = 400  # about what scoring takes when the prices are only a guess
+EXACT_ROUNDS = 12  # what tidying, scoring and describing an exact plan take, in rounds on routes
+PYTHON_WORK = 0.015  # of the same
 QUICK_SCORING = 1.0  # work, under which other demands are scored unasked
-EVALUATION_WORK = 600.0  # at most
+SCORING_WORK, EVALUATION_WORK = 60.0, 600.0  # at most, for one plan
+FINALISTS = 3
+# Shares of the seconds that are left: for scoring today, a starting plan and a finalist.
+TODAY_SHARE, START_SHARE, FINALIST_SHARE = 0.15, 0.2, 0.85
+SCORING_SHARE = 0.2  # of the time limit, the most that is kept for each of scoring, ranking and other demands
+MOST_RESERVE = 0.6  # of the seconds that are left when the search begins
+
+Start = tuple[Floats, Floats | None]  # link capacities, and prices if they are known
 
 
 @dataclass(frozen=True)
@@ -28,54 +42,129 @@ class Design:
     project_gains: Floats = field(default_factory=lambda: np.zeros(0))
 
 
-def _wants_other_demands(network: Network, options: Options) -> bool:
-    if options.sensitivity is not None:
-        return options.sensitivity
-    return scoring_seconds(network) < min(QUICK_SCORING, (options.time_limit or np.inf) / 30)
+class _Run:
+    def __init__(self, network: Network, effort: Effort, options: Options) -> None:
+        self.network, self.limits, self.effort, self.options = network, network.limits, effort, options
+        self.scoring_work = SCORING_ROUNDS * RouteSolver.round_work(network) + 0.005
+        affordable = min(QUICK_SCORING, (options.time_limit or np.inf) / 30)
+        self.wants_other_demands = (
+            self.scoring_work < affordable if options.sensitivity is None else options.sensitivity
+        )
+
+    def score(self, capacity: Floats, share: float, price: Floats | None = None, kept_seconds: float = 0.0) -> Plan:
+        if self.effort.timed:
+            share *= max(1 - kept_seconds / max(self.effort.seconds_left, 1e-9), 0.3)
+        return score(self.network, capacity, self.effort.allowance(SCORING_WORK, share), price)[0]
+
+    def candidate(self, plan: Plan) -> Candidate:
+        return Candidate(plan.capacity[self.limits.link], plan.price, plan.utility)
+
+    def seconds_for(self, work: float) -> float:
+        return min(self.effort.span_of(work), SCORING_SHARE * (self.effort.time_limit or 0.0))
+
+    def seconds_afterwards(self) -> float:
+        """For describing the chosen plan, ranking its projects and trying other demands."""
+        describing = self.effort.span_of(PYTHON_WORK + EXACT_ROUNDS / 2 * RouteSolver.round_work(self.network))
+        return (
+            describing
+            + self.seconds_for(ranking_work(self.network))
+            + self.wants_other_demands * self.seconds_for(4 * self.scoring_work)
+        )
+
+    def finished(self, plan: Plan) -> Design:
+        effort, others, gains = self.effort, None, project_gains(self.network, plan, self.effort)
+        if self.wants_other_demands and not effort.interrupted:
+            effort.stage, others = "other demands", {}
+            for (name, factor), share in zip(DEMAND_FACTORS.items(), (0.4, 0.7), strict=True):
+                watch = effort.allowance(15 * self.scoring_work + 0.1, share)
+                others[name] = score(self.network.with_demand(factor), plan.capacity, watch, plan.price)[0]
+        return Design(self.network, plan, others, gains)
+
+    def best_of(self, plans: list[Plan], found: list[Candidate]) -> Plan | None:
+        """Score the candidates that may beat the `plans` in hand, for as long as there is time."""
+        effort, scored = self.effort, 0
+        effort.stage = "scoring"
+        for candidate in sorted(found, key=lambda found: found.rank):
+            capacity, rival = self.limits.on_links(candidate.level), max((p.utility for p in plans), default=-np.inf)
+            if candidate.utility <= rival or candidate.excess or self.limits.broken(capacity):
+                continue
+            if scored >= FINALISTS or (scored and plans and effort.seconds_left < 2 * self.seconds_afterwards()):
+                break
+            plan, scored = self.score(capacity, FINALIST_SHARE, candidate.price, self.seconds_afterwards()), scored + 1
+            plans = plans + [plan] * (not broken_limits(self.network, plan))
+        return max(plans, key=lambda plan: plan.utility, default=None)
 
 
-def _finished(network: Network, plan: Plan, effort: Effort, options: Options) -> Design:
-    others = None
-    if _wants_other_demands(network, options) and not effort.interrupted:
-        effort.stage, others = "other demands", {}
-        for (name, factor), share in zip(DEMAND_FACTORS.items(), (0.4, 0.7), strict=True):
-            watch = effort.allowance(15 * scoring_seconds(network) + 0.1, share)
-            others[name] = score(network.with_demand(factor), plan.capacity, watch, plan.price)[0]
-    return Design(network, plan, others, np.full(len(network.limits.investments.project_ids), np.nan))
+def _unattainable(network: Network, closest: Candidate) -> InputError:
+    limits, most = network.limits, network.top_price / network.time_sensitivity
+    reasons = "; ".join(limits.broken(limits.on_links(closest.level)))
+    if most == np.inf:
+        return InputError(
+            "No plan was found that joins what must be built (required projects, or two_way) within the other limits. "
+            f"The closest plan breaks {reasons}. Relax connected, required, or a budget."
+        )
+    return InputError(
+        f"No plan was found that keeps delays within max_delay = {most:g} minutes, because "
+        "links with existing_capacity cannot be closed and need more capacity than the other limits allow. "
+        f"The closest plan breaks {reasons or 'existing_capacity: open links cannot be closed'}. "
+        "Relax that limit, or max_delay."
+    )
+
+
+def _fitted(network: Network, plan: Candidate) -> Candidate:
+    """A rough plan within the box and the budget, in whole vehicles. Its utility is then only a hope."""
+    limits = network.limits
+    level = limits.project(plan.level, np.maximum(plan.level, 1e-3 * network.load_scale))
+    if unit := limits.settings.capacity_unit:
+        level = limits.floor + unit * np.floor(
+            (level - limits.floor) / unit + (0.5 if limits.spare_budget == np.inf else 0.0)
+        )
+    return Candidate(np.minimum(level, limits.ceiling), plan.price, plan.utility)
 
 
 def search(
-    problem: Problem, effort: Effort, options: Options, start: tuple[Floats, Floats | None] | None
+    network: Network, effort: Effort, options: Options, start: Start | None = None, work: float | None = None
 ) -> Found[Design]:
-    network = compile_network(problem)
-    limits = network.limits
-    today, smallest = (
-        score(network, limits.existing, effort.allowance(SCORING_SECONDS, 0.25))[0],
-        limits.on_links(limits.floor),
-    )
-    least = (
-        today
-        if np.array_equal(smallest, limits.existing)
-        else score(network, smallest, effort.allowance(SCORING_SECONDS, 0.25))[0]
-    )
-    afterwards = 0.02 + 10 * network.round_work + 2e-6 * len(network.volume)
-    if _wants_other_demands(network, options):
-        afterwards += min(4 * scoring_seconds(network), 0.2 * (options.time_limit or 0.0))
-    found = design(
-        network, effort, least, options.method, options.solver or "routes", options.gamma, options.seed, afterwards
-    )
-    converged = not (limits.ceiling > limits.floor).any()
-    return Found(_finished(network, found.plan, effort, options), Design(network, today), found.methods, converged)
+    """`work` replaces the usual amount."""
+    run, limits, searching = _Run(network, effort, options), network.limits, Search(network, effort, options)
+    today, smallest = run.score(limits.existing, TODAY_SHARE), limits.on_links(limits.floor)
+    least = today if np.array_equal(smallest, limits.existing) else run.score(smallest, TODAY_SHARE)
+    given = [run.score(start[0], START_SHARE, start[1])] if start else []
+    plans = [plan for plan in (least, *given) if not broken_limits(network, plan)]
+    seeds, found = [run.candidate(plan) for plan in plans if plan is not least], []
+    has_choice = bool((limits.ceiling > limits.floor).any())
+    if has_choice:
+        rough = [run.candidate(plan) for plan in given if not seeds] + first_plans(network, effort)
+        if prices_give_plans(network):
+            seeds += [
+                plan for plan in rough[len(given) - len(seeds) :] if not limits.broken(limits.on_links(plan.level))
+            ][:1]
+        for utility in (plan.utility for plan in (*plans, *seeds)):
+            effort.found(utility)
+        scoring = effort.span_of(EXACT_ROUNDS / 2 * RouteSolver.round_work(network))
+        reserve = run.seconds_afterwards() + scoring + (not searching.is_exact) * run.seconds_for(3 * run.scoring_work)
+        effort.plan(
+            work or searching.usual_work,
+            min(reserve + 0.01 * (effort.time_limit or 0), MOST_RESERVE * effort.seconds_left),
+        )
+        found = seeds + (searching.run(run.candidate(least), seeds, rough) if effort.remaining > 0 else [])
+        if not any(plan.excess == 0 and plan.utility > least.utility for plan in found):
+            found.append(_fitted(network, rough[0]))
+    if not plans:  # the least that mends the delays of doing nothing
+        whole = bool(limits.settings.capacity_unit)
+        found.append(appraise(network, limits.floor, least.price, Stint(effort, 2.0), whole))
+    if (best := run.best_of(plans, found)) is None:
+        raise _unattainable(network, min(found, key=lambda plan: plan.rank))
+    effort.settle_on(best.utility)
+    bound = None if searching.bound is None else max(searching.bound, best.utility)
+    methods = searching.methods or ["first plans" if has_choice else "nothing to choose"]
+    return Found(run.finished(best), Design(network, today), methods, bound is not None or not has_choice, bound)
 
 
-def evaluate(
-    problem: Problem, effort: Effort, options: Options, capacity: Floats, price: Floats | None
-) -> Found[Design]:
-    network, existing = compile_network(problem), problem.limits.existing
+def evaluate(network: Network, effort: Effort, options: Options, given: Start) -> Found[Design]:
+    run, existing, (capacity, price) = _Run(network, effort, options), network.limits.existing, given
     effort.stage = "scoring"
-    effort.plan(3 * scoring_seconds(network), 0.0)
+    effort.plan(3 * run.scoring_work, 0.0)
     plan, converged = score(network, capacity, effort.allowance(EVALUATION_WORK), price, options.tolerance)
-    today = (
-        plan if np.array_equal(capacity, existing) else score(network, existing, effort.allowance(SCORING_SECONDS))[0]
-    )
-    return Found(_finished(network, plan, effort, options), Design(network, today), ["routes"], converged)
+    today = plan if np.array_equal(capacity, existing) else run.score(existing, 1.0)
+    return Found(run.finished(plan), Design(network, today), ["routes"], converged)

@@ -1,151 +1,176 @@
-"""A whole design run: which methods, for how long, and which plan wins."""
+"""A whole design run: which methods, and for how long."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from netdesign.capacity.blocc import Solver, refine_by_blocc, search_by_blocc
-from netdesign.capacity.candidates import Candidate, appraise, from_prices, leaders, prices_give_plans
-from netdesign.capacity.evaluate import score
-from netdesign.capacity.network import Network
-from netdesign.capacity.plan import Plan
-from netdesign.capacity.prices import search_prices, tidy
-from netdesign.capacity.route_solver import route_round_seconds
+from netdesign.capacity.blocc import Blocc, refine_by_blocc, search_by_blocc
+from netdesign.capacity.candidates import Candidate, leaders, prices_give_plans
+from netdesign.capacity.choosing import choose
+from netdesign.capacity.network import Delays, Network
+from netdesign.capacity.price_moves import PriceMoves, Schedule
+from netdesign.capacity.prices import PriceSearch, search_prices
+from netdesign.capacity.schemes import FixedSizes, FreeSizes, SchemeJudge
 from netdesign.capacity.vehicles import in_whole_vehicles
-from netdesign.errors import InputError
-from netdesign.search.effort import Effort, Stint
+from netdesign.model.choices import LinkChoices, link_choices
+from netdesign.seam import Options
+from netdesign.search.effort import Effort
 
-Method = Literal["auto", "blocc", "prices"]
-PRICES_BEFORE_BLOCC = 0.35  # share of the time, where both run
-SCORING_SECONDS = 60.0  # of modelled work, at most, for one plan
+JOINING_LOAD = 0.01  # the least capacity, in usual loads, that counts as joining two pieces
 
 
 @dataclass(frozen=True)
-class Design:
-    plan: Plan
-    methods: list[str]  # in the order they ran
+class UsualWork:
+    """The work on each core of a run without a time limit. It grows more slowly than the network."""
 
+    reference_round: float = 7e-6
+    reference_work: float = 0.9
+    """A network with this round, which is Seville's, gets this much where prices are plans."""
+    growth: float = 0.62
+    """The exponent on the round: Chicago's is 240 times Seville's, and it gets 30 times the work."""
+    most_rounds: float = 1e5
+    """Tiny networks are done sooner."""
+    most: float = 240.0
+    hard_factor: float = 8.0
+    hard_most: float = 7.0
+    """Limits make a search harder. It gets this many times the work, up to this much; large networks keep theirs."""
 
-def _in_vehicles(network: Network) -> bool:
-    """Whether a stage must round the plan. Without delays, the price search counts vehicles itself."""
-    return bool(network.limits.settings.capacity_unit) and network.top_price > 0
-
-
-def usual_seconds(network: Network, method: Method) -> float:
-    """The modelled length of a run without a time limit. It grows more slowly than the scenario."""
-    seconds = float(min(0.88 * (network.round_work / 7e-6) ** 0.62, 1e5 * network.round_work, 240.0))
-    if method == "blocc":
-        return max(seconds, min(7 * seconds, 9.0))
-    if prices_give_plans(network) and not _in_vehicles(network) and network.limits.spare_budget == np.inf:
-        return max(seconds, min(1.17 * seconds, 1.5)) * (1.0 if network.top_price == np.inf else 1.5)
-    return max(1.3 * seconds, min(10 * seconds, 9.0 if prices_give_plans(network) else 12.0))
-
-
-def scoring_seconds(network: Network) -> float:
-    """A model of the time that scoring takes when the prices are only a guess."""
-    return 400 * route_round_seconds(network) + 0.005
-
-
-def _reserve(network: Network, method: Method, time_limit: float) -> float:
-    """The time to keep for scoring the best plan."""
-    exact = method != "blocc" and prices_give_plans(network) and not _in_vehicles(network)
-    last_batches = 0.02 + min(0.05 * time_limit, 0.15) + 20 * network.round_work + 8 * route_round_seconds(network)
-    return last_batches + 0.01 * time_limit + (0.0 if exact else min(0.2 * time_limit, 3 * scoring_seconds(network)))
-
-
-def _candidates(
-    network: Network, effort: Effort, rng: np.random.Generator, method: Method, solver: Solver, gamma: float | None
-) -> tuple[list[Candidate], list[str]]:
-    seconds = effort.remaining * (0.35 if _in_vehicles(network) else 1.0)
-    end = effort.remaining - seconds
-    if method == "blocc":
-        effort.stage = f"BLOCC on {solver}"
-        found, methods = search_by_blocc(network, effort, seconds, rng, solver, gamma), [effort.stage]
-    else:
-        refine = method == "auto" and not prices_give_plans(network)
-        found, methods = (
-            search_prices(network, effort, seconds * (PRICES_BEFORE_BLOCC if refine else 1.0), rng),
-            ["price search"],
+    def of(self, network: Network, is_hard: bool) -> float:
+        cases = len(network.case_weight)  # each takes its own time
+        round_work = network.round_work / cases
+        work = min(
+            self.reference_work * (round_work / self.reference_round) ** self.growth,
+            self.most_rounds * round_work,
+            self.most,
         )
-        if refine and effort.remaining > 0:
-            effort.stage = f"BLOCC on {solver}"
-            methods.append(effort.stage)
-            found = refine_by_blocc(network, effort, effort.remaining - end, rng, found)
-        elif prices_give_plans(network) and not effort.interrupted:
-            found[0] = tidy(network, found[0])
-    if _in_vehicles(network):
-        found = in_whole_vehicles(network, network.limits.settings.capacity_unit or 0.0, found, effort, rng)
-        methods.append("whole vehicles")
-    return found, methods
+        return float(max(work * cases, min(self.hard_factor * work, self.hard_most) * is_hard))
 
 
-def broken_limits(network: Network, plan: Plan) -> list[str]:
-    delay = np.zeros(network.topology.link_count + 1)
-    np.maximum.at(delay, network.topology.arc_link, np.where(np.isfinite(plan.price), plan.price, 0.0))
-    delay, limits = delay[:-1] / network.time_sensitivity, network.limits
-    too_long = delay > network.top_price / network.time_sensitivity + 1e-9
-    return limits.broken(plan.capacity) + limits.on_link(
-        "max_delay", too_long, f"delays of up to {delay.max():.3g} minutes"
-    )
+@dataclass(frozen=True)
+class Parameters:
+    """Everything that a search can be tuned by. Shares are of the span that is left when their stage begins."""
+
+    usual_work: UsualWork = field(default_factory=UsualWork)
+    prices: PriceSearch = field(default_factory=PriceSearch)
+    schedule: Schedule = field(default_factory=Schedule)
+    blocc: Blocc = field(default_factory=Blocc)
+    prices_before_blocc: float = 0.4
+    """Where prices are not exact plans, BLOCC gets the rest."""
+    without_delays: float = 0.2
+    """Under max_delay, for plans with no delays at all. Those obey it for sure."""
+    before_vehicles: float = 0.35
+    """For sizing in passengers, before rounding to whole vehicles."""
+    before_choices: float = 0.35
+    """For sizing with lumps spread out and other choices ignored, which suggests sets."""
+    choices: float = 0.6
+    """For the search over sets. The rest sizes the best one."""
+    coarse_vehicle: float = 1.0
+    """A vehicle that holds more than this many usual loads makes each link a yes-or-no choice."""
 
 
-def _unattainable(network: Network, closest: Candidate) -> InputError:
-    limits = network.limits
-    reasons = limits.broken(limits.on_links(closest.level)) or ["existing_capacity: open links cannot be closed"]
-    most = network.top_price / network.time_sensitivity
-    return InputError(
-        f"No plan was found that keeps delays within max_delay = {most:g} minutes, because "
-        "links with existing_capacity cannot be closed and need more capacity than the other limits allow. "
-        f"The closest plan breaks {'; '.join(reasons)}. Relax that limit, or max_delay."
-    )
+class Search:
+    """It gathers `methods`, and a `bound` where it proves one."""
 
+    def __init__(self, network: Network, effort: Effort, options: Options, how: Parameters | None = None) -> None:
+        self.network, self.effort, self.options, self.how = network, effort, options, how or Parameters()
+        self.methods: list[str] = []
+        self.bound: float | None = None
+        self._rng, self._unit = np.random.default_rng(options.seed), network.limits.settings.capacity_unit or 0.0
+        self._is_coarse = self._unit > self.how.coarse_vehicle * network.load_scale
 
-def design(
-    network: Network,
-    effort: Effort,
-    least: Plan,
-    method: Method,
-    solver: Solver,
-    gamma: float | None,
-    seed: int,
-    afterwards: float = 0.0,
-    seconds: float | None = None,
-) -> Design:
-    """The best plan found. `least` is the smallest plan that the limits allow, scored.
+    @cached_property
+    def moves(self) -> PriceMoves:
+        return PriceMoves(self.network, self.network.runs_to_a_row, self.how.schedule)
 
-    `afterwards` is time to leave unused under a time limit.
-    `seconds` of modelled work replace the usual amount.
-    """
-    limits, no_price = network.limits, np.zeros(len(network.time))
-    plans = [] if broken_limits(network, least) else [least]
-    if plans:
-        effort.found(least.utility)
-    reserve = afterwards + _reserve(network, method, effort.time_limit or 0.0)
-    effort.plan(seconds or usual_seconds(network, method), reserve)
-    found: list[Candidate] = []
-    methods = ["nothing to choose"]
-    if (limits.ceiling > limits.floor).any():
-        found, methods = _candidates(network, effort, np.random.default_rng(seed), method, solver, gamma)
-    if not plans:  # the least that mends the delays of doing nothing
-        found.append(appraise(network, limits.floor, least.price, Stint(effort, 2.0), whole=_in_vehicles(network)))
+    @cached_property
+    def choices(self) -> LinkChoices:
+        return link_choices(self.network.limits, JOINING_LOAD * self.network.load_scale, stepwise=self._is_coarse)
 
-    effort.stage = "scoring"
-    everyone = from_prices(network, no_price)  # exact under any limits that it obeys
-    finalists = [(limits.on_links(c.level), c.price, c.utility) for c in leaders([*found, everyone], 3) if not c.excess]
-    for capacity, price, estimate in finalists:
-        if limits.broken(capacity) or (plans and estimate <= max(plan.utility for plan in plans)):
-            continue
-        if effort.time_limit and len(plans) > 1 and effort.elapsed > effort.time_limit - afterwards:
-            break
-        left = (effort.time_limit or np.inf) - effort.elapsed
-        watch = effort.allowance(SCORING_SECONDS, 0.85 * max(1 - afterwards / max(left, 1e-9), 0.3))
-        plan = score(network, capacity, watch, price)[0]
-        if not broken_limits(network, plan):
-            plans.append(plan)
-    if not plans:
-        raise _unattainable(network, leaders(found, 1)[0])
-    best = max(plans, key=lambda plan: plan.utility)
-    effort.history = [(seconds, utility) for seconds, utility in effort.history if utility < best.utility]
-    effort.found(best.utility)
-    return Design(best, methods)
+    @cached_property
+    def _chooses(self) -> bool:
+        """Whether a stage must choose sets. The price search deals with lumps on plain links by itself."""
+        menu, limits = self.choices.menu, self.network.limits
+        only_lumps = not (limits.investments.project_ids or menu.connected or self._unit or limits.minimum.any())
+        is_plain = (
+            only_lumps
+            and menu.spare_capital == np.inf
+            and self.options.method != "blocc"
+            and prices_give_plans(self.network)
+        )
+        return not (menu.forced.all() or is_plain)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the plans found come with their exact prices, so that scoring them takes no time."""
+        return (
+            self.options.method != "blocc"
+            and prices_give_plans(self.network)
+            and not (self._chooses or self._rounds(self.network))
+        )
+
+    @property
+    def usual_work(self) -> float:
+        network = self.network
+        is_free = network.limits.spare_budget == np.inf and network.delays is Delays.FREE and not len(self.choices.menu)
+        return self.how.usual_work.of(network, is_hard=not (self.is_exact and is_free) or network.values_time)
+
+    def _rounds(self, network: Network) -> bool:
+        """Whether a stage must round to vehicles. Without delays, the price search counts them itself."""
+        return bool(self._unit) and network.delays is not Delays.FORBIDDEN
+
+    def _ran(self, method: str) -> None:
+        self.effort.stage = method
+        self.methods += [method] * (method not in self.methods)
+
+    def _size(self, network: Network, seeds: list[Candidate], span: float) -> list[Candidate]:
+        """Capacities in passengers, within the network's box and budget."""
+        effort, options, how, end = self.effort, self.options, self.how, self.effort.remaining - span
+        if not (network.limits.ceiling > network.limits.floor).any() or span <= 0:
+            return seeds
+        if options.method == "blocc":
+            self._ran(f"BLOCC on {options.solver or 'routes'}")
+            return search_by_blocc(network, seeds, effort, span, self._rng, options, how.blocc)
+        self._ran("price search")
+        if network.delays is Delays.CAPPED:
+            undelayed = network.without_delays()
+            seeds = seeds + search_prices(
+                undelayed, self.moves, [], effort, how.without_delays * span, self._rng, how.prices
+            )
+        refines = options.method == "auto" and not prices_give_plans(network)
+        share = how.prices_before_blocc if refines else 1.0
+        found = search_prices(
+            network, self.moves, seeds, effort, share * (effort.remaining - end), self._rng, how.prices
+        )
+        if refines and effort.remaining > max(end, 0):
+            self._ran("BLOCC on routes")
+            found = refine_by_blocc(network, found, effort, effort.remaining - end, self._rng, how.blocc)
+        return found
+
+    def _size_and_round(self, network: Network, seeds: list[Candidate], rough: list[Candidate]) -> list[Candidate]:
+        effort = self.effort
+        if not self._rounds(network):
+            return self._size(network, seeds, effort.remaining)
+        found = self._size(network, seeds, self.how.before_vehicles * effort.remaining)
+        self._ran("whole vehicles")
+        return seeds + in_whole_vehicles(network, self._unit, found or rough, effort, self._rng)
+
+    def run(self, least: Candidate, seeds: list[Candidate], rough: list[Candidate]) -> list[Candidate]:
+        """Uses all the effort that is left. `seeds` are scored and within the limits; `rough` plans may be neither."""
+        network, effort, choices, how = self.network, self.effort, self.choices, self.how
+        if not self._chooses:
+            return self._size_and_round(network, seeds, rough)
+        judge: SchemeJudge = FixedSizes(network, choices)
+        if not choices.all_or_nothing:
+            rough = self._size(network, seeds, how.before_choices * effort.remaining) + rough
+            judge = judge if self._is_coarse else FreeSizes(network, choices, self.moves)
+        self._ran("search over projects")
+        span = effort.remaining * (1.0 if choices.all_or_nothing else how.choices)
+        chosen = choose(choices, judge, least, (seeds + rough)[:3], effort, span, self._rng)
+        if chosen.bound is not None:
+            self._ran("proof over every set")
+            self.bound = chosen.bound
+        if choices.all_or_nothing or not chosen.candidates:
+            return chosen.candidates
+        boxed = network.within(choices.box(chosen.trials[0].chosen))
+        return leaders(rough, 2) + chosen.candidates + self._size_and_round(boxed, chosen.candidates[:1], rough)

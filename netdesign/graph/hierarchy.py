@@ -15,7 +15,9 @@ from netdesign.kernels.lane_math import aligned_rows
 from netdesign.kernels.lanes import LANES
 from netdesign.kernels.paths import Hierarchy, Workspace
 
-MAX_EDGES = 30_000_000
+MOST_TRIANGLES = 2e9  # seconds for each round; a street map of a million links has a twentieth of that
+TRIANGLE_WORK = 3e-9
+LEAST_ROUNDS = 20  # that a search needs
 
 
 def _elimination_ranks(tail: Ints, head: Ints, terminal: Flags) -> Ints:
@@ -31,23 +33,25 @@ def _elimination_ranks(tail: Ints, head: Ints, terminal: Flags) -> Ints:
     return np.argsort(np.lexsort((factors.perm_c, ~terminal)))
 
 
-def _edges_above(low: Ints, high: Ints, terminal: Flags) -> list[list[int]]:
+def _edges_above(low: Ints, high: Ints, terminal: Flags, time_limit: float | None) -> list[list[int]]:
     """Each node's higher neighbours, once every lower node has been replaced by shortcuts."""
     pending: list[set[int]] = [set() for _ in terminal]
     for bottom, top in zip(low.tolist(), high.tolist(), strict=True):
         pending[bottom].add(top)
-    above, total = [], 0
+    above, triangles = [], 0
+    affordable = max((time_limit or np.inf) / (LEAST_ROUNDS * TRIANGLE_WORK), MOST_TRIANGLES / 100)
     for node, is_terminal in enumerate(terminal.tolist()):
         tops = sorted(pending[node])
         pending[node].clear()
         if tops and not is_terminal:
             pending[tops[0]].update(tops[1:])
         above.append(tops)
-        total += len(tops)
-        if total > MAX_EDGES:
+        triangles += 0 if is_terminal else len(tops) ** 2 // 2
+        if triangles > min(MOST_TRIANGLES, affordable):
+            within = f" in {time_limit:g} s" if affordable < MOST_TRIANGLES else ""
             raise InputError(
-                f"The network needs over {MAX_EDGES:,} shortcuts to search, far more than any street map of its "
-                "size. Remove links between distant nodes, or design a smaller area."
+                f"The network cannot be searched{within}: it needs too many shortcuts, as graphs do whose links join "
+                f"distant nodes. Remove such links{', allow more time,' * bool(within)} or design a smaller area."
             )
     return above
 
@@ -82,7 +86,8 @@ class Contraction:
         return np.argsort(depth_first_order(tree, count, return_predecessors=False))[:count]
 
 
-def contract(topology: Topology) -> Contraction:
+def contract(topology: Topology, time_limit: float | None = None) -> Contraction:
+    """A graph that cannot be searched, at all or within `time_limit`, is an error."""
     count = topology.node_count
     is_loop = topology.tail == topology.head
     tail, head = topology.tail[~is_loop], topology.head[~is_loop]
@@ -90,7 +95,7 @@ def contract(topology: Topology) -> Contraction:
     rank = _elimination_ranks(tail, head, terminal)
     tail, head, terminal = rank[tail], rank[head], np.arange(count) < terminal.sum()
     low, high = np.minimum(tail, head), np.maximum(tail, head)
-    above = _edges_above(low, high, terminal)
+    above = _edges_above(low, high, terminal, time_limit)
     degree = [len(tops) for tops in above]
     bottom = np.repeat(np.arange(count), degree)
     top = np.fromiter((node for tops in above for node in tops), np.int64, len(bottom))

@@ -88,3 +88,11 @@ def new_scratch(layout: Layout) -> Scratch:
     return Scratch(
         weight, shortest, load, steps(), steps(), rows(nodes, LANES, np.inf), rows(nodes, LANES), rows(nodes, LANES)
     )
+
+
+def sweep_work(layout: Layout) -> float:
+    """A model of one round's time on one core, for a whole row of runs."""
+    degree = np.diff(layout.edge_start).astype(np.float64)
+    swept = float(degree[layout.climb].sum() + degree[layout.descent].sum())
+    per_triangle = 2.0 if len(layout.runs) == 1 else 5.0
+    return 1e-9 * (300 + per_triangle * len(layout.triangles) + 3.0 * swept + 8 * len(layout.destination))

@@ -2,235 +2,277 @@
 
 A price is a link's delay in logit units. Loading everyone on cheapest routes under any prices gives
 capacities at which those prices are the equilibrium, so each step is a plan with a known utility.
-Limits can forbid those capacities; `violation` is then a rough cost of the difference, in money.
+Limits can forbid those capacities; the `violation` is then a rough cost of the difference.
+
+Every array has a row for each arc or group, and an entry in it for each of several independent runs. Loads are
+in usual loads and money in usual riders' worth, so that single precision is enough in any units.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from netdesign.arrays import Floats, Ints
 from netdesign.kernels.jit import helper, kernel, signed
-from netdesign.kernels.paths import Hierarchy, Workspace, load_blocks, set_costs
+from netdesign.kernels.lane_math import filled, greatest, least, rounded_up, square_root, where
+from netdesign.kernels.lanes import load_part, store_row
+from netdesign.kernels.sweeps import Layout, Scratch, load_round
 
 DETERRING_PRICE = 10.0  # hardly anyone pays it
+SLIVER = 1e-4  # a load that counts as none: it pays no fixed cost, and its price has no gradient
+SMALL_LOAD = 0.05  # smaller capacities are as stiff as this one, and spread their fixed costs as it does
+TINY = 1e-18  # keeps averages of zeros clear of subnormal numbers, which are slow
+# How fast running means forget. Adam's two are its usual ones; the others were tuned on Seville under limits.
+MOMENTUM_RATE, SQUARE_RATE, LOAD_RATE, CHARGE_RATE, BUDGET_RATE = 0.1, 0.01, 0.2, 0.01, 0.02
+MOST_BUDGET_FACTOR = 1e8
+NEWTON_STEPS = 3  # for a group's capacity; each can release any number of its arcs
+GAMMA, STEP, FIRMNESS, DECAY, LUMP_WEIGHT = range(5)  # the rows of a schedule
+# Annealing's moves, by the upper end of their share: open or close a link; change its price; move price to a
+# following link; or, for the rest, move price from all links that leave a node to all that enter it.
+TOGGLE, SHIFT, PASS_ON = 0.15, 0.55, 0.8
+TOGGLE_TWO = 0.5  # of the toggles: a route may need two neighbouring links to change together
 
 
 class Market(NamedTuple):
     time: Floats  # (A,)
-    appeal: Floats  # (K,)
-    volume: Floats
-    worth: Floats  # of a rider, to the operator
-    arc: Ints  # (G,) the one or two arcs that share each capacity
-    twin: Ints
-    unit_cost: Floats
+    time_worth: Floats  # (A,) of a unit of price to each rider on the arc
+    member_start: Ints  # (G + 1,) into members
+    members: Ints  # the arcs that share each capacity
+    unit_cost: Floats  # (G,)
+    lump: Floats  # paid if the group grows at all
     floor: Floats
+    least: Floats  # its level if it grows at all
     ceiling: Floats
     budget: float  # for capacity above the floor
     vehicle: float  # capacity is rounded up to these; 0 for none
     top_price: float
     price_scale: float
-    money_scale: float
-    load_scale: float
     strictness: float  # the weight of a violation when choosing the best prices
 
 
 class Walk(NamedTuple):
-    price: Floats  # (A,) inf closes an arc
+    price: Floats  # inf closes an arc
     best_price: Floats
-    best: Floats  # (1,) merit of best_price
-    cost: Floats  # (A,) scratch
+    best: Floats  # one row: the merit of best_price
+    cost: Floats  # scratch
     load: Floats
 
 
 class Descent(NamedTuple):
-    momentum: Floats  # (A,)
+    momentum: Floats
     square: Floats
     charge: Floats  # what a unit of load costs the operator, limits included
     charge_trend: Floats
     mean_load: Floats
     keen_load: Floats  # of the penalised problem, whose riders weigh the operator's profit too
-    keen_appeal: Floats  # (K,)
-    capacity: Floats  # (G,)
-    budget_factor: Floats  # (1,) the log of the factor that the budget puts on costs
+    capacity: Floats  # by group
+    budget_factor: Floats  # one row: what the budget multiplies costs by
 
 
 class Junctions(NamedTuple):
     head: Ints  # (A,)
+    group: Ints  # (A,)
     out_start: Ints  # (N + 1,) into out_arcs; only arcs that can take a price are listed
     out_arcs: Ints
     in_start: Ints
     in_arcs: Ints
 
 
-@kernel
-def assess(graph: Hierarchy, work: Workspace, market: Market, walk: Walk) -> tuple[float, float, float]:
-    """Load the network at `walk.price`, and keep the prices if they are the best yet.
-
-    Returns the utility, the violation and the cost.
-    """
-    price, load = walk.price, walk.load
-    for arc in range(len(price)):
-        walk.cost[arc] = market.time[arc] + price[arc]
-    set_costs(graph, work, walk.cost)
-    load_blocks(graph, work, market.appeal, market.volume, (signed(0), len(graph.pair_start) - 1), load)
-    revenue, cost, idle, overload = 0.0, 0.0, 0.0, 0.0
-    for pair in range(len(market.worth)):
-        revenue += market.worth[pair] * work.riders[pair]
-    for group in range(len(market.arc)):
-        arc, twin, floor = market.arc[group], market.twin[group], market.floor[group]
-        needed = max(load[arc], load[twin], floor)
+@helper
+def _assess(graph: Layout, scratch: Scratch, market: Market, walk: Walk) -> tuple[Any, Any]:
+    """Load the network at `walk.price` and keep each run's best prices. Returns utility less violation, and cost."""
+    runs, price, load = graph.runs, walk.price, walk.load
+    for arc in range(len(market.time)):
+        store_row(walk.cost, arc, load_part(price, arc, runs) + market.time[arc])
+    best = load_part(walk.best, 0, runs)
+    cost = violation = zero = filled(best, 0.0)
+    income = load_round(graph, scratch, walk.cost, zero, load)
+    for group in range(len(market.floor)):
+        arcs, floor = market.members[market.member_start[group] : market.member_start[group + 1]], market.floor[group]
+        needed = zero + floor
+        for arc in arcs:
+            needed = greatest(needed, load_part(load, arc, runs))
+        grows = zero + (floor + SLIVER) < needed
         if market.vehicle > 0.0:
-            needed = floor + market.vehicle * np.ceil((needed - floor) / market.vehicle)
-        capacity = min(needed, market.ceiling[group])
-        cost += market.unit_cost[group] * (capacity - floor)
-        overload += needed - capacity
-        if capacity > min(load[arc], load[twin]):  # only a full link can hold a delay
-            idle += min(price[arc], DETERRING_PRICE) * max(capacity - load[arc], 0.0)
-            if twin != arc:
-                idle += min(price[twin], DETERRING_PRICE) * max(capacity - load[twin], 0.0)
-    violation = market.money_scale * (idle + overload)
-    if cost > market.budget:
-        violation += max(revenue, cost) * (1.0 - market.budget / cost)
-    merit = revenue - cost - market.strictness * violation
-    if merit > walk.best[0]:
-        walk.best[0] = merit
-        for arc in range(len(price)):
-            walk.best_price[arc] = price[arc]
-    return revenue - cost, violation, cost
+            needed = rounded_up((needed - floor) / market.vehicle) * market.vehicle + floor
+        capacity = least(where(grows, greatest(needed, market.least[group]), needed), market.ceiling[group])
+        cost = cost + (capacity - floor) * market.unit_cost[group] + where(grows, zero + market.lump[group], 0.0)
+        violation = violation + greatest(needed - capacity, 0.0)
+        for arc in arcs:  # only a full link can hold a delay
+            idle = greatest(capacity - load_part(load, arc, runs), 0.0)
+            violation = violation + least(load_part(price, arc, runs), DETERRING_PRICE) * idle
+    violation = violation + greatest(income, cost) * greatest((cost - market.budget) / (cost + TINY), 0.0)
+    merit = income - cost - violation * market.strictness
+    better = best < merit
+    if better:
+        store_row(walk.best, 0, greatest(best, merit))
+        for arc in range(len(market.time)):
+            store_row(
+                walk.best_price, arc, where(better, load_part(price, arc, runs), load_part(walk.best_price, arc, runs))
+            )
+    return income - cost - violation, cost
 
 
 @helper
-def _update_charges(market: Market, price: Floats, state: Descent, gamma: float, firmness: float) -> None:
+def _update_charges(graph: Layout, market: Market, price: Floats, state: Descent, schedule: Floats) -> None:
     """One augmented-Lagrangian step on who pays for each capacity, which holds the loads to the limits."""
-    load, trend = state.mean_load, state.charge_trend
-    factor = math.exp(state.budget_factor[0])
-    for group in range(len(market.arc)):
-        arc, twin, cost = market.arc[group], market.twin[group], factor * market.unit_cost[group]
-        if arc == twin and market.floor[group] == 0.0 and market.ceiling[group] == np.inf:
-            state.charge[arc], state.capacity[group] = cost, load[arc]
+    runs, load, trend = graph.runs, state.mean_load, state.charge_trend
+    rebate, lump_weight = load_part(schedule, GAMMA, runs) * -1.0, load_part(schedule, LUMP_WEIGHT, runs)
+    firmness, zero = load_part(schedule, FIRMNESS, runs) * market.price_scale, filled(rebate, 0.0)
+    for group in range(len(market.floor)):
+        arcs, floor = market.members[market.member_start[group] : market.member_start[group + 1]], market.floor[group]
+        cost = zero + market.unit_cost[group]
+        if market.lump[group] > 0.0:
+            cost = cost + lump_weight * market.lump[group] / greatest(
+                load_part(state.capacity, group, runs) - floor, SMALL_LOAD
+            )
+        cost = cost * load_part(state.budget_factor, 0, runs)
+        if len(arcs) == 1 and floor == 0.0 and market.ceiling[group] == np.inf:
+            store_row(state.charge, arcs[0], cost)
+            store_row(state.capacity, group, load_part(load, arcs[0], runs))
             continue
-        size = max(load[arc], load[twin], market.floor[group], 0.05 * market.load_scale)
-        slope = firmness * market.money_scale * market.price_scale / size
-        least, twin_least = -gamma * min(price[arc], DETERRING_PRICE), -gamma * min(price[twin], DETERRING_PRICE)
-        level, twin_level = trend[arc] + slope * load[arc], trend[twin] + slope * load[twin]
-        # The capacity at which the charges, each at least its `least`, add up to the cost.
-        root = level - cost
-        if arc != twin:
-            root = max(0.5 * (root + twin_level), root + twin_least, twin_level - cost + least)
-        capacity = min(max(root / slope, market.floor[group]), market.ceiling[group])
-        state.capacity[group] = capacity
-        state.charge[arc] = max(least, level - slope * capacity)
-        state.charge[twin] = max(twin_least, twin_level - slope * capacity)
-        trend[arc] += 0.01 * (state.charge[arc] - trend[arc])
-        if arc != twin:
-            trend[twin] += 0.01 * (state.charge[twin] - trend[twin])
+        size = zero + max(floor, SMALL_LOAD)
+        for arc in arcs:
+            size = greatest(size, load_part(load, arc, runs))
+        # Each arc's charge falls as the capacity rises, down to a rebate of its whole price. They add up to the cost.
+        slope, root = firmness / size, zero - np.inf
+        for _ in range(min(len(arcs), NEWTON_STEPS)):
+            excess, falling = zero - cost, zero + TINY
+            for arc in arcs:
+                level = load_part(trend, arc, runs) + slope * load_part(load, arc, runs)
+                lowest = rebate * least(load_part(price, arc, runs), DETERRING_PRICE)
+                is_falling = ~(level - root < lowest)
+                excess, falling = excess + where(is_falling, level, lowest), where(is_falling, falling + 1.0, falling)
+            root = greatest(root, excess / greatest(falling, 1.0))
+        capacity = least(greatest(root / slope, floor), market.ceiling[group])
+        store_row(state.capacity, group, capacity)
+        for arc in arcs:
+            old, lowest = load_part(trend, arc, runs), rebate * least(load_part(price, arc, runs), DETERRING_PRICE)
+            charge = greatest(old + slope * (load_part(load, arc, runs) - capacity), lowest)
+            store_row(state.charge, arc, charge)
+            store_row(trend, arc, old + (charge - old) * CHARGE_RATE + TINY)
+
+
+@helper
+def _step_prices(graph: Layout, market: Market, walk: Walk, state: Descent, schedule: Floats) -> None:
+    """An unused link has no gradient, so its price decays until riders try it again."""
+    runs = graph.runs
+    gamma, step = load_part(schedule, GAMMA, runs), load_part(schedule, STEP, runs)
+    decay = step * load_part(schedule, DECAY, runs)
+    for group in range(len(market.floor)):
+        capacity = load_part(state.capacity, group, runs)
+        for arc in market.members[market.member_start[group] : market.member_start[group + 1]]:
+            price, load, keen = (
+                load_part(walk.price, arc, runs),
+                load_part(walk.load, arc, runs),
+                load_part(state.keen_load, arc, runs),
+            )
+            mean, momentum = load_part(state.mean_load, arc, runs), load_part(state.momentum, arc, runs)
+            mean = mean + (keen - mean) * LOAD_RATE + TINY
+            all_rebated = ~(gamma * price * -1.0 < load_part(state.charge, arc, runs))
+            slope = (keen - load + where(all_rebated, greatest(capacity - mean, 0.0), 0.0)) * gamma
+            slope = slope + load * market.time_worth[arc] + TINY
+            momentum = momentum + (slope - momentum) * MOMENTUM_RATE
+            square = load_part(state.square, arc, runs) * (1 - SQUARE_RATE) + (slope * slope + TINY) * SQUARE_RATE
+            moved = price - step * momentum / (square_root(square) + 1e-9) - where(load + keen < SLIVER, decay, 0.0)
+            store_row(walk.price, arc, where(price < np.inf, least(greatest(moved, 0.0), market.top_price), price))
+            store_row(state.mean_load, arc, mean)
+            store_row(state.momentum, arc, momentum)
+            store_row(state.square, arc, square)
 
 
 @kernel
-def descend(graph: Hierarchy, work: Workspace, market: Market, walk: Walk, state: Descent, plan: Floats) -> None:
-    """Adam steps on the penalty. Each row of `plan` is a step's (gamma, step size, firmness, decay).
-
-    An unused link has no gradient, so its price decays until riders try it again.
-    """
-    price = walk.price
-    for row in range(len(plan)):
-        gamma, step, firmness, decay = plan[row, 0], plan[row, 1], plan[row, 2], plan[row, 3]
-        cost = assess(graph, work, market, walk)[2]
+def descend(
+    graph: Layout,
+    scratch: Scratch,
+    market: Market,
+    walk: Walk,
+    state: Descent,
+    schedule: tuple[Floats, Floats],
+    steps: int,
+) -> None:
+    """Adam steps on the penalty. `schedule` is its first values, and the factors that each step applies to them."""
+    runs, (now, factors) = graph.runs, schedule
+    for _ in range(steps):
+        cost = _assess(graph, scratch, market, walk)[1]
         if market.budget < np.inf:
-            excess = (cost - market.budget) / max(cost, market.budget, 1e-300)
-            state.budget_factor[0] = min(max(state.budget_factor[0] + 0.02 * excess, 0.0), 20.0)
-        _update_charges(market, price, state, gamma, firmness)
-        for arc in range(len(price)):
-            walk.cost[arc] = market.time[arc] + max(0.0, price[arc] + state.charge[arc] / gamma)
-        for pair in range(len(market.worth)):
-            state.keen_appeal[pair] = market.appeal[pair] + market.worth[pair] / gamma
-        set_costs(graph, work, walk.cost)
-        blocks = (signed(0), len(graph.pair_start) - 1)
-        load_blocks(graph, work, state.keen_appeal, market.volume, blocks, state.keen_load)
-
-        for group in range(len(market.arc)):
-            for side in range(1 if market.arc[group] == market.twin[group] else 2):
-                arc = market.twin[group] if side else market.arc[group]
-                state.mean_load[arc] += 0.2 * (state.keen_load[arc] - state.mean_load[arc])
-                slope = state.keen_load[arc] - walk.load[arc]
-                if state.charge[arc] <= -gamma * price[arc]:
-                    slope += max(state.capacity[group] - state.mean_load[arc], 0.0)
-                slope *= gamma / (market.money_scale * market.load_scale)
-                state.momentum[arc] += 0.1 * (slope - state.momentum[arc])
-                state.square[arc] += 0.01 * (slope * slope - state.square[arc])
-                if price[arc] < np.inf:
-                    moved = price[arc] - step * state.momentum[arc] / (math.sqrt(state.square[arc]) + 1e-9)
-                    if walk.load[arc] + state.keen_load[arc] < 1e-4 * market.load_scale:
-                        moved -= decay * step
-                    price[arc] = min(max(moved, 0.0), market.top_price)
-                if state.square[arc] < 1e-100:  # denormal numbers are slow
-                    state.momentum[arc], state.square[arc] = 0.0, 0.0
-                if state.mean_load[arc] < 1e-100:
-                    state.mean_load[arc] = 0.0
+            excess = (cost - market.budget) / greatest(cost + TINY, market.budget)
+            factor = load_part(state.budget_factor, 0, runs) * (excess * BUDGET_RATE + 1.0)
+            store_row(state.budget_factor, 0, least(greatest(factor, 1.0), MOST_BUDGET_FACTOR))
+        _update_charges(graph, market, walk.price, state, now)
+        keenness = filled(cost, 1.0) / load_part(now, GAMMA, runs)
+        for arc in range(len(market.time)):
+            toll = load_part(walk.price, arc, runs) + load_part(state.charge, arc, runs) * keenness
+            store_row(walk.cost, arc, greatest(toll, 0.0) + market.time[arc])
+        load_round(graph, scratch, walk.cost, keenness, state.keen_load)
+        _step_prices(graph, market, walk, state, now)
+        for cell in range(len(now)):
+            now[cell] *= factors[cell]
 
 
 @helper
-def _shift(market: Market, price: Floats, arc: int, change: float) -> None:
-    if price[arc] < np.inf:
-        price[arc] = min(max(price[arc] + change, 0.0), market.top_price)
+def _shift(market: Market, price: Floats, cell: int, change: float) -> None:
+    if price[cell] < np.inf:
+        price[cell] = min(max(price[cell] + change, 0.0), market.top_price)
 
 
 @helper
-def _toggle(market: Market, price: Floats, group: int, opening_price: float) -> None:
-    arc = market.arc[group]
-    if price[arc] == np.inf and market.ceiling[group] > 0.0:
-        price[arc] = price[market.twin[group]] = min(opening_price, market.top_price)
-    elif market.floor[group] == 0.0:
-        price[arc] = price[market.twin[group]] = np.inf
+def _toggle(market: Market, price: Floats, stride: int, group: int, opening_price: float) -> None:
+    arcs = market.members[market.member_start[group] : market.member_start[group + 1]]
+    is_closed = price[arcs[0] * stride] == np.inf
+    if market.ceiling[group] > 0.0 if is_closed else market.floor[group] == 0.0:
+        for arc in arcs:
+            price[arc * stride] = min(opening_price, market.top_price) if is_closed else np.inf
 
 
 @helper
-def _propose(market: Market, junctions: Junctions, price: Floats, draw: Floats) -> None:
-    """Change the prices by one random move. `draw` holds five uniform numbers."""
-    pick = draw[0] * len(market.arc)
-    group = int(pick)
-    arc = signed(market.arc[group] if pick - group < 0.5 else market.twin[group])
+def _propose(market: Market, junctions: Junctions, price: Floats, stride: int, draw: Floats) -> None:
+    """Change one run's prices, which lie `stride` apart, by a random move. `draw` holds five uniform numbers."""
+    arc = signed(market.members[int(draw[0] * len(market.members))])
     node = junctions.head[arc]
     onward = junctions.out_arcs[junctions.out_start[node] : junctions.out_start[node + 1]]
-    change = market.price_scale * (2.0 * draw[2] - 1.0) * math.exp(1.0 - 5.0 * draw[3])
-    if draw[1] < 0.15 or market.top_price == 0.0 or price[arc] == np.inf:
-        _toggle(market, price, group, 4.0 * market.price_scale * draw[2] * draw[2])
-        if market.top_price == 0.0 and draw[1] < 0.5:  # a route may need two links to change together
-            _toggle(market, price, int(draw[4] * len(market.arc)), 0.0)
-    elif draw[1] < 0.55 or len(onward) == 0:
-        _shift(market, price, arc, change)
-    elif draw[1] < 0.8:
-        _shift(market, price, arc, change)
-        _shift(market, price, signed(onward[int(draw[4] * len(onward))]), -change)
+    following = signed(onward[int(draw[4] * len(onward))]) if len(onward) else arc
+    change = market.price_scale * (2.0 * draw[2] - 1.0) * math.exp(1.0 - 5.0 * draw[3])  # sizes over two decades
+    if draw[1] < TOGGLE or market.top_price == 0.0 or price[arc * stride] == np.inf:
+        opening_price = 4.0 * market.price_scale * draw[2] * draw[2]
+        _toggle(market, price, stride, signed(junctions.group[arc]), opening_price)
+        if draw[3] < TOGGLE_TWO and junctions.group[following] != junctions.group[arc]:
+            is_anywhere = market.top_price == 0.0 and draw[2] < 0.5
+            other = int(draw[4] * len(market.floor)) if is_anywhere else signed(junctions.group[following])
+            _toggle(market, price, stride, other, opening_price * draw[3])
+    elif draw[1] < PASS_ON:
+        _shift(market, price, arc * stride, change)
+        if draw[1] >= SHIFT and following != arc:
+            _shift(market, price, following * stride, -change)
     else:
-        for other in junctions.in_arcs[junctions.in_start[node] : junctions.in_start[node + 1]]:
-            _shift(market, price, signed(other), change)
-        for other in onward:
-            _shift(market, price, signed(other), -change)
+        for entering in junctions.in_arcs[junctions.in_start[node] : junctions.in_start[node + 1]]:
+            _shift(market, price, entering * stride, change)
+        for leaving in onward:
+            _shift(market, price, leaving * stride, -change)
 
 
 @kernel
 def anneal(
-    graph: Hierarchy, work: Workspace, market: Market, junctions: Junctions, walk: Walk, kept: Floats, plan: Floats
+    graph: Layout,
+    scratch: Scratch,
+    market: Market,
+    junctions: Junctions,
+    walk: Walk,
+    kept: Floats,
+    draws: Floats,
+    losses: Floats,
 ) -> None:
-    """Metropolis moves. Each row of `plan` is five uniform numbers and the loss that its move may make."""
-    price = walk.price
-    utility, violation, _ = assess(graph, work, market, walk)
-    current = utility - violation
-    for row in range(len(plan)):
-        for arc in range(len(price)):
-            kept[arc] = price[arc]
-        _propose(market, junctions, price, plan[row])
-        changed = False
-        for arc in range(len(price)):
-            changed |= kept[arc] != price[arc]
-        if not changed:
-            continue
-        utility, violation, _ = assess(graph, work, market, walk)
-        if utility - violation >= current - plan[row, 5]:
-            current = utility - violation
-        else:
-            for arc in range(len(price)):
-                price[arc] = kept[arc]
+    """Metropolis moves: `draws` has five uniform numbers for each move and run, and `losses` what each may lose."""
+    price, runs = walk.price, graph.runs
+    current = _assess(graph, scratch, market, walk)[0]
+    for move in range(len(draws)):
+        for cell in range(len(price)):
+            kept[cell] = price[cell]
+        for run in range(len(runs)):
+            _propose(market, junctions, price[run:], len(runs), draws[move, run])
+        merit = _assess(graph, scratch, market, walk)[0]
+        refused = merit < current - load_part(losses, move, runs)
+        current = where(refused, current, merit)
+        for arc in range(len(market.time)):
+            store_row(price, arc, where(refused, load_part(kept, arc, runs), load_part(price, arc, runs)))

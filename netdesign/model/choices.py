@@ -61,7 +61,7 @@ class Menu:
                 chosen[wanted] = True
         else:
             chosen[choice] = False
-        return chosen & np.append(chosen, True)[self.needs]
+        return np.asarray(chosen & np.append(chosen, True)[self.needs])
 
     @cached_property
     def touching(self) -> sparse.csr_array:

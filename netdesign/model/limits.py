@@ -66,6 +66,10 @@ class Limits:
     def capital_cost(self, capacity: Floats) -> float:
         return float(self.investments.capitals(self.grown(capacity)).sum())
 
+    def unpaid_lumps(self) -> Floats:
+        """Each group's own lumps per period, where its floor has not paid them."""
+        return self.group_sum(self.investments.item_cost * ~self.grown(self.on_links(self.floor)))
+
     def dearest(self, trips: float) -> float:
         """The most that a plan could cost: every link built, with room for all the trips."""
         return self.cost(np.clip(np.maximum(trips, self.minimum), self.existing, self.maximum))

@@ -85,6 +85,12 @@ class Stint:
         self._last_spent = math.inf  # the part times its own work
         return Stint(self.effort, span)
 
+    def of_work(self, work: float) -> "Stint":
+        """A stint of its own for a piece that needs this much work, even if this one ends meanwhile."""
+        self._clock.charge(work)
+        self._last_spent = math.inf
+        return Stint(self.effort, min(self.effort.span_of(work), max(self.effort.seconds_left, 0.0) / 2))
+
     def next_batch(self, step_work: float) -> tuple[int, float, float]:
         """How many steps to run before looking at the clock again, and the fractions that they span."""
         start, step = self.fraction, self.effort.span_of(step_work)

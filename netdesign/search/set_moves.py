@@ -13,6 +13,27 @@ GREED = 3.0  # the exponent that skews a draw towards the head of a ranking
 ATTEMPTS = 6
 
 
+def _largest_piece(menu: Menu, chosen: Flags) -> Flags:
+    """The set without the parts that are cut off."""
+    pieces = sorted(menu.pieces(chosen), key=len)
+    if len(pieces) < 2:
+        return chosen
+    outside = ~np.isin(menu.ends[:, 0], list(pieces[-1]))
+    for choice in np.unique(menu.owner[outside & chosen[menu.owner] & ~menu.forced[menu.owner]]):
+        chosen = menu.changed(chosen, choice, False)
+    return chosen
+
+
+def allowed_part(menu: Menu, wanted: Flags, priority: Floats) -> Flags:
+    """What fits of `wanted`, taken in order of priority. Only forced choices can leave it in several pieces."""
+    chosen = menu.forced
+    for choice in np.argsort(-priority, kind="stable"):
+        larger = menu.changed(chosen, choice, True) if wanted[choice] else chosen
+        if larger is not chosen and larger[chosen].all() and menu.fits(larger):
+            chosen = larger
+    return _largest_piece(menu, chosen) if menu.connected else chosen
+
+
 class SetMoves:
     def __init__(self, menu: Menu, rng: np.random.Generator) -> None:
         self.menu, self.rng = menu, rng
@@ -56,16 +77,6 @@ class SetMoves:
             if rng.random() >= TAKE_ANOTHER:
                 return chosen
 
-    def _largest_piece(self, chosen: Flags) -> Flags:
-        """The set without what a move has cut off."""
-        menu, pieces = self.menu, self.menu.pieces(chosen)
-        if len(pieces) < 2:
-            return chosen
-        outside = ~np.isin(menu.ends[:, 0], list(max(pieces, key=len)))
-        for choice in np.unique(menu.owner[outside & chosen[menu.owner] & ~menu.forced[menu.owner]]):
-            chosen = menu.changed(chosen, choice, False)
-        return chosen
-
     def _attempt(self, old: Flags) -> Flags | None:
         menu, move = self.menu, self.rng.random()
         chosen = self._without_one(old, menu.forced) if move < ONLY_DROP + ALSO_DROP else old
@@ -74,7 +85,7 @@ class SetMoves:
         kept = menu.forced | (chosen & ~old)
         while chosen is not None and not menu.fits(chosen):
             chosen = self._without_one(chosen, kept)
-        return self._largest_piece(chosen) if chosen is not None and menu.connected else chosen
+        return _largest_piece(menu, chosen) if chosen is not None and menu.connected else chosen
 
     def neighbour(self, chosen: Flags) -> Flags | None:
         """Another set that the menu allows, or None if a few attempts find none."""

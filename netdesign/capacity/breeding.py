@@ -1,0 +1,93 @@
+"""Where the price search's runs start: afresh, or from a leader with a few links changed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from netdesign.arrays import Floats
+from netdesign.capacity.barriers import moved_barrier
+from netdesign.capacity.candidates import Candidate, closed_prices
+from netdesign.capacity.network import Network
+from netdesign.capacity.price_moves import Recipe
+from netdesign.capacity.regions import neighbourhood
+from netdesign.kernels.prices import DETERRING_PRICE
+
+Range = tuple[float, float]  # drawn from evenly in the logarithm
+
+
+@dataclass(frozen=True)
+class Breeding:
+    first_recipes: tuple[Recipe, ...] = (Recipe(0.08, 1.2), Recipe(0.08, 0.4), Recipe(1.0, 0.3), Recipe(0.25, 0.15))
+    """The first runs. Which suits a city cannot be told beforehand; large ones get no further than the first two."""
+    gamma: Range = (0.04, 3.0)
+    step: Range = (0.03, 2.5)
+    firmness: Range = (0.1, 1.0)
+    decay: Range = (0.02, 0.2)
+    lump_weight: Range = (0.03, 1.0)
+    """These five hold every later recipe."""
+    gamma_change: Range = (0.5, 3.0)
+    step_change: Range = (0.3, 2.0)
+    """A child's recipe is one that has worked, times these. They lean to gentler runs, which keep more of the parent."""
+    proven_recipes: int = 12
+    """How many of the best runs' recipes are drawn from."""
+    greed: float = 3.0
+    """The exponent that skews a draw towards the head of a ranking."""
+    noise: float = 0.3
+    """The largest random price of a fresh start, in the price scale."""
+    changes_per_root: float = 0.2
+    """The most links that a child opens or shuts, per square root of their number."""
+    barrier_share: float = 0.3
+    """Of the children: they open a barrier, and cut off elsewhere the riders who then lose money."""
+    clearing_share: float = 0.5
+    """Of the others: they also lose all prices in one neighbourhood."""
+    shut: float = 0.01
+    """A link with less capacity, in usual loads, counts as shut."""
+
+
+def between(rng: np.random.Generator, limits: Range) -> float:
+    return float(limits[0] * (limits[1] / limits[0]) ** rng.random())
+
+
+class Breeder:
+    def __init__(self, network: Network, how: Breeding) -> None:
+        self.network, self.how = network, how
+        self.never_open = closed_prices(network, network.limits.ceiling)
+        self._proven: list[tuple[tuple[float, float], Recipe]] = []
+
+    def learn(self, found: list[tuple[Candidate, Recipe]]) -> None:
+        ranked = self._proven + [(candidate.rank, recipe) for candidate, recipe in found]
+        self._proven = sorted(ranked, key=lambda tried: tried[0])[: self.how.proven_recipes]
+
+    def _recipe(self, rng: np.random.Generator, gamma: float, step: float) -> Recipe:
+        how = self.how
+        others = (between(rng, limits) for limits in (how.firmness, how.decay, how.lump_weight))
+        return Recipe(min(max(gamma, how.gamma[0]), how.gamma[1]), min(max(step, how.step[0]), how.step[1]), *others)
+
+    def fresh(self, number: int, rng: np.random.Generator) -> tuple[Floats, Recipe]:
+        how, price, members = self.how, self.never_open.copy(), self.network.members
+        if number < len(how.first_recipes):
+            return price, how.first_recipes[number]
+        price[members] += how.noise * self.network.price_scale * rng.random(members.shape)
+        return price, self._recipe(rng, between(rng, how.gamma), between(rng, how.step))
+
+    def _changed(self, parent: Candidate, rng: np.random.Generator) -> Floats:
+        network, how, price = self.network, self.how, np.minimum(parent.price, DETERRING_PRICE)
+        shut, top = parent.level - network.limits.floor < how.shut * network.load_scale, network.group_peak(price)
+        # The links that matter are the barriers, and those whose delay already deters many.
+        barrier, rent = shut * (top > network.price_scale), ~shut * top * np.sqrt(parent.level)
+        if barrier.any() and rng.random() < how.barrier_share:
+            return moved_barrier(network, price, rng.choice(np.flatnonzero(barrier)), rng)
+        odds = sum(weight / (weight.sum() or 1) for weight in (barrier, rent, np.ones(len(shut))))
+        changes = rng.integers(2 + round(how.changes_per_root * np.sqrt(len(shut))))
+        for group in rng.choice(len(shut), size=changes, p=odds / np.sum(odds)):
+            price[network.members[group]] = 0.0 if shut[group] else DETERRING_PRICE / 2
+        if rng.random() < how.clearing_share:
+            price[neighbourhood(network, rng)] = 0.0
+        return price
+
+    def child(self, population: list[Candidate], rng: np.random.Generator) -> tuple[Floats, Recipe]:
+        how = self.how
+        parent = population[int(len(population) * rng.random() ** how.greed)]
+        proven = self._proven[int(len(self._proven) * rng.random() ** how.greed)][1]
+        gamma, step = proven.gamma * between(rng, how.gamma_change), proven.step * between(rng, how.step_change)
+        return self._changed(parent, rng) + self.never_open, self._recipe(rng, gamma, step)
