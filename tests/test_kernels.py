@@ -10,6 +10,8 @@ from scipy import sparse
 from scipy.special import expit
 
 from netdesign.bilevel.separable import SeparableSolver
+from netdesign.capacity.candidates import from_prices
+from netdesign.capacity.price_moves import PriceMoves, Schedule
 from netdesign.kernels.saddle import Terms
 
 
@@ -79,3 +81,19 @@ def test_a_round_agrees_with_scipy(seed, is_city):
     assert loading.load[is_open] @ on_arcs[is_open] == pytest.approx(
         loading.riders[is_served] @ loading.pair_cost[is_served]
     )
+
+
+@pytest.mark.parametrize("runs", [1, 16])
+@pytest.mark.parametrize("seed", range(3))
+def test_single_precision_sweeps_agree_with_the_exact_ones(seed, runs):
+    scenario = generate(9, 40, seed) if seed else random_scenario(seed)
+    network = network_of(scenario.with_settings({"format_version": 2, "objective.value_of_time": 9 * (seed != 1)}))
+    rng, moves = np.random.default_rng(seed), PriceMoves(network, runs, Schedule())
+    prices = np.where(rng.random((runs, len(network.time))) < 0.1, np.inf, rng.random((runs, len(network.time))))
+    market = moves.market(network, exact=False)
+    for price, run in zip(prices, moves.assess(market, list(prices), moves.new_scratch()), strict=True):
+        assert run.level == pytest.approx(from_prices(network, price).level, abs=1e-3 * network.load_scale)
+        if seed:  # the random scenario's undirected links add a violation
+            assert run.merit == pytest.approx(
+                from_prices(network, price).utility, abs=1e-4 * network.income(network.free_flow)
+            )

@@ -112,3 +112,23 @@ def test_csr_is_refused_where_it_cannot_fit():
 def test_bad_options(options):
     with pytest.raises(netdesign.InputError, match=list(options)[-1]):
         netdesign.solve(netdesign.load("paper-3node"), **options)
+
+
+@pytest.mark.parametrize("limits", [{}, {"budget": 9000}])
+def test_a_run_with_no_time_still_has_a_plan_and_says_that_it_was_cut_short(limits):
+    result = netdesign.solve(netdesign.load("seville").with_settings({"limits": limits}), time_limit=1e-3)
+    assert "cut short" in str(result) and not result.summary["broken_limits"]
+    assert result.utility > 0
+
+
+def test_a_start_is_never_lost(seville, tmp_path):
+    seville.save(tmp_path)
+    for start in (seville, tmp_path):
+        assert netdesign.solve(seville.scenario, start=start, time_limit=0.05).utility >= seville.utility - 1e-3
+
+
+def test_a_graph_with_no_geography_is_refused():
+    rng = np.random.default_rng(0)
+    links = [(int(a), int(b), 1, 1) for a, b in rng.integers(3000, size=(12_000, 2))]
+    with pytest.raises(netdesign.InputError, match="cannot be searched in 1 s"):
+        netdesign.solve(scenario_of(links, [(links[0][0], links[0][1], 5, 2, 9)]), time_limit=1)

@@ -35,7 +35,7 @@ def _run(
     with interruptible(effort):
         found = (study.search if options.searching else study.score)(effort, options, decision)
         outcome = study.describe(found, effort, options)
-    return Result(scenario, completed(outcome, study.cases, findings, warnings, found, effort, options))
+    return Result(scenario, completed(outcome, study, findings, warnings, found, effort, options))
 
 
 def solve(

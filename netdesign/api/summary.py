@@ -12,9 +12,9 @@ import pandas as pd
 
 from netdesign.errors import SolverError
 from netdesign.model.accounts import appraisal
-from netdesign.model.cases import Cases
 from netdesign.model.outcome import Findings, Outcome
-from netdesign.seam import Found, Options
+from netdesign.model.schema import Tables
+from netdesign.seam import Found, Options, Study
 from netdesign.search.effort import Effort
 
 RELEASE_1_TOLERANCE = 1e-4  # what `tolerance` reads in a summary when none was asked for
@@ -47,6 +47,13 @@ def _fingerprints(pairs: pd.DataFrame) -> dict[str, str | None]:
     }
 
 
+def _cost_fingerprint(tables: Tables) -> str:
+    """Equal for the same costs under any ids, in any order."""
+    columns = [column for frame in tables.frames.values() for name, column in frame.items() if name.endswith("cost")]
+    costs = np.concatenate([[], *(column.to_numpy(np.float32) for column in columns if column.dtype == float)])
+    return hashlib.sha256(np.sort(costs[costs > 0]).tobytes()).hexdigest()[:16]
+
+
 def _how_it_ran(found: Found[Any], effort: Effort, options: Options) -> dict[str, Any]:
     unfinished = "time_limit" if effort.timed else "work_limit"
     how: dict[str, Any] = {
@@ -70,7 +77,7 @@ def _cut_short(found: Found[Any], effort: Effort, options: Options) -> list[str]
 
 def completed(
     outcome: Outcome,
-    cases: Cases,
+    study: Study[Any, Any],
     findings: Findings,
     about_plan: Sequence[str],
     found: Found[Any],
@@ -85,9 +92,10 @@ def completed(
     if not outcome.drawing.geographic:
         warnings.append("There is no plan.geojson: it needs coordinates, and a crs in scenario.toml.")
     headline = [*_cut_short(found, effort, options), *outcome.headline]
+    fingerprints = _fingerprints(study.cases.pairs) | {"cost": _cost_fingerprint(study.tables)}
     summary = {"format_version": settings.format_version, "kind": settings.kind, "scenario": settings.name}
     summary |= {"headline": " ".join(headline)} | appraisal(accounts, outcome.today) | {"utility_bound": found.bound}
-    summary |= outcome.summary | {"fingerprints": _fingerprints(cases.pairs)} | _how_it_ran(found, effort, options)
+    summary |= outcome.summary | {"fingerprints": fingerprints} | _how_it_ran(found, effort, options)
     summary |= {
         "held_back_by": list(outcome.held_back_by),
         "broken_limits": list(outcome.broken_limits),

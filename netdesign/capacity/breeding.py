@@ -27,7 +27,7 @@ class Breeding:
     """These five hold every later recipe."""
     gamma_change: Range = (0.5, 3.0)
     step_change: Range = (0.3, 2.0)
-    """A child's recipe is one that has worked, times these. They lean to gentler runs, which keep more of the parent."""
+    """A child's recipe is one that has worked, times these. Gentler runs keep more of the parent."""
     proven_recipes: int = 12
     """How many of the best runs' recipes are drawn from."""
     greed: float = 3.0

@@ -1,14 +1,15 @@
 """The two ways of improving prices, Adam and annealing, each on a row of runs for a stint."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from netdesign.arrays import Floats, floats, indices, offsets
 from netdesign.capacity.network import Delays, Network
 from netdesign.graph.layout import build_layout, new_scratch, singles, sweep_work
-from netdesign.kernels.prices import Descent, Junctions, Market, Walk, anneal, descend
+from netdesign.kernels.prices import Descent, Market, Moves, Walk, walk_prices
+from netdesign.kernels.sweeps import Scratch
 from netdesign.model.link_limits import least_sizes
 from netdesign.search.effort import Stint
 
@@ -88,7 +89,10 @@ class PriceMoves:
         tail, head = topology.tail[self._members], topology.head[self._members]
         group = np.zeros(len(network.time))
         group[self._members] = np.nonzero(distinct)[0]
-        self._junctions = Junctions(
+        self._no_descent = Descent(*[singles(np.zeros(0))] * len(Descent._fields))
+        self._no_moves = Moves(
+            draws=np.zeros((0, runs, 5)),
+            losses=singles(np.zeros(runs)),
             head=indices(topology.head),
             group=indices(group),
             out_start=offsets(np.bincount(tail, minlength=topology.node_count)),
@@ -103,7 +107,7 @@ class PriceMoves:
         )
 
     def market(self, network: Network, exact: bool) -> Market:
-        """For this network under other limits. With `exact`, only prices that obey the limits by themselves are worth keeping."""
+        """The network may have other limits. With `exact`, only prices that obey them as they are count."""
         limits, load, money = network.limits, self._load, self._money
         lumps = limits.unpaid_lumps()
         in_vehicles = network.delays is Delays.FORBIDDEN and limits.settings.capacity_unit
@@ -127,54 +131,52 @@ class PriceMoves:
 
     def _start(self, prices: Sequence[Floats]) -> Walk:
         rows = np.column_stack([prices[run % len(prices)] for run in range(self.runs)])
-        return Walk(
-            *map(singles, (rows, rows, np.full(self.runs, -np.inf), np.zeros(rows.shape), np.zeros(rows.shape)))
-        )
+        none = np.zeros(rows.shape)
+        return Walk(*map(singles, (rows, rows, np.full(self.runs, -np.inf), none, none, none)))
 
     def _by_run(self, rows: Floats) -> Floats:
         return floats(rows.reshape(-1, self.runs).T)
 
-    def _anneal(self, market: Market, walk: Walk, draws: Floats, losses: Floats) -> None:
-        scratch, kept = new_scratch(self._layout), singles(walk.price)
-        anneal(self._layout, scratch, market, self._junctions, walk, kept, draws, singles(losses))
-
-    def assess(self, market: Market, prices: Sequence[Floats], averaged: Floats | None = None) -> list[Priced]:
-        """Up to a row of prices, as they are."""
+    def _assessed(self, market: Market, prices: Sequence[Floats], scratch: Scratch) -> tuple[Walk, Floats]:
+        """A walk at these prices, and each run's largest load in each group."""
         walk = self._start(prices)
-        self._anneal(market, walk, np.zeros((0, self.runs, 5)), np.zeros(0))
-        level = np.maximum(self._by_run(walk.load)[:, self.network.members].max(axis=2), market.floor) * self._load
+        walk_prices(self._layout, scratch, market, walk, self._no_descent, self._no_moves, 0)
+        return walk, self._by_run(walk.load)[:, self.network.members].max(axis=2)
+
+    def assess(self, market: Market, prices: Sequence[Floats], scratch: Scratch) -> list[Priced]:
+        """Up to a row of prices, as they are."""
+        walk, peak = self._assessed(market, prices, scratch)
+        level = np.maximum(peak, market.floor) * self._load
         merit = self._by_run(walk.best)[:, 0] * (self._money * self._load)
-        return [
-            Priced(price, float(merit[run]), level[run], None if averaged is None else averaged[run])
-            for run, price in enumerate(prices)
-        ]
+        return [Priced(price, float(merit[run]), level[run]) for run, price in enumerate(prices)]
+
+    def new_scratch(self) -> Scratch:
+        return new_scratch(self._layout)
 
     def descend(
         self, market: Market, prices: Sequence[Floats], recipes: Sequence[Recipe], stint: Stint
     ) -> list[Priced]:
-        network, walk, scratch = self.network, self._start(prices), new_scratch(self._layout)
-        self._anneal(market, walk, np.zeros((0, self.runs, 5)), np.zeros(0))
-        charge = np.zeros((len(network.time), self.runs))
+        network, scratch, runs = self.network, self.new_scratch(), self.runs
+        walk, peak = self._assessed(market, prices, scratch)
+        none, charge = np.zeros((2, len(network.time), runs))
         charge[self._members] = np.repeat(market.unit_cost / network.member_count, network.member_count)[:, None]
-        none, capacity = np.zeros(charge.shape), self._by_run(walk.load)[:, network.members].max(axis=2).T
-        state = Descent(*map(singles, (none, none, charge, charge, walk.load, none, capacity, np.ones(self.runs))))
         knots = np.stack(
-            [self.schedule.knots(recipes[run % len(recipes)], network.price_scale) for run in range(self.runs)], axis=1
+            [self.schedule.knots(recipes[run % len(recipes)], network.price_scale) for run in range(runs)], 1
+        )
+        unset = np.ones(knots.shape[:2])
+        state = Descent(
+            *map(singles, (none, none, charge, charge, walk.load, none, peak.T, np.ones(runs), unset, unset))
         )
         while stint.fraction < 1:
             steps, start, end = stint.next_batch(2 * self.round_work)
-            first, last = self.schedule.at(knots, start), self.schedule.at(knots, end)
-            descend(
-                self._layout,
-                scratch,
-                market,
-                walk,
-                state,
-                (singles(first), singles((last / first) ** (1 / steps))),
-                steps,
-            )
+            first, last = self.schedule.at(knots, start).ravel(), self.schedule.at(knots, end).ravel()
+            state.schedule[:], state.factors[:] = first, (last / first) ** (1 / steps)
+            walk_prices(self._layout, scratch, market, walk, state, self._no_moves, steps)
             stint.spend(2 * steps * self.round_work + BATCH_WORK)
-        return self.assess(market, list(self._by_run(walk.best_price)), self._by_run(state.capacity) * self._load)
+        ends = zip(
+            self.assess(market, list(self._by_run(walk.best_price)), scratch), self._by_run(state.capacity), strict=True
+        )
+        return [replace(run, averaged=averaged * self._load) for run, averaged in ends]
 
     def anneal(
         self,
@@ -185,11 +187,12 @@ class PriceMoves:
         rng: np.random.Generator,
     ) -> list[Priced]:
         """`heat` is the first and the last temperature, as shares of what a usual link's price is worth."""
-        walk, (first, last) = self._start(prices), heat
+        walk, scratch, (first, last) = self._start(prices), self.new_scratch(), heat
         while stint.fraction < 1:
-            moves, start, end = stint.next_batch(self.round_work)
-            temperature = self.network.price_scale * first * (last / first) ** np.linspace(start, end, moves)
-            losses = temperature[:, None] * rng.standard_exponential((moves, self.runs))
-            self._anneal(market, walk, rng.random((moves, self.runs, 5)), losses)
-            stint.spend((moves + 1) * self.round_work + BATCH_WORK)
-        return self.assess(market, list(self._by_run(walk.best_price)))
+            count, start, end = stint.next_batch(self.round_work)
+            temperature = self.network.price_scale * first * (last / first) ** np.linspace(start, end, count + 1)
+            losses = singles(temperature[:, None] * rng.standard_exponential((count + 1, self.runs)))
+            moves = self._no_moves._replace(draws=rng.random((count, self.runs, 5)), losses=losses)
+            walk_prices(self._layout, scratch, market, walk, self._no_descent, moves, 0)
+            stint.spend((count + 1) * self.round_work + BATCH_WORK)
+        return self.assess(market, list(self._by_run(walk.best_price)), scratch)

@@ -168,13 +168,14 @@ class _Search:
     def _combine(self, _: int, rng: np.random.Generator, stint: Stint) -> list[Candidate]:
         """Give the leader the prices of other plans, a region at a time, wherever that improves it."""
         network, donors, best = self.network, self.population, self.population[0]
+        scratch = self.moves.new_scratch()
         while stint.spend(self.moves.round_work + self.moves.runs * CHILD_WORK):
             mixed = []
             for donor in (donors[rng.integers(1, len(donors))] for _ in range(self.moves.runs if self.exact else 1)):
                 region = differing_region(network, best, donor, rng)
                 level = np.where(region[network.members[:, 0]], donor.level, best.level)
                 mixed.append(Priced(np.where(region, donor.price, best.price), 0.0, level))
-            runs = self.moves.assess(self.market, [run.price for run in mixed]) if self.exact else mixed
+            runs = self.moves.assess(self.market, [run.price for run in mixed], scratch) if self.exact else mixed
             best = min([best, *self._candidates(runs, stint)], key=lambda found: found.rank)
         return [best]
 

@@ -8,7 +8,7 @@ from netdesign.arrays import Floats
 from netdesign.capacity.network import Network
 from netdesign.graph.hierarchy import new_workspace
 from netdesign.graph.routes import Routes, room_for_routes
-from netdesign.kernels.routes import Arcs, RouteSet, run_rounds
+from netdesign.kernels.routes import Arcs, run_rounds
 
 CALL_WORK = 2e-5  # Python's share of a batch of rounds
 MOST_URGENT = 30.0  # how much faster a price may move while its link stays over or under capacity
@@ -34,6 +34,8 @@ class RouteSolver:
         pairs, arcs = len(network.volume), len(price)
         size = pairs, 2 * pairs + 8, int(2 * pairs * network.arcs_per_trip) + 64
         self._buffers = room_for_routes(*size), room_for_routes(*size)
+        self.price: Floats
+        self.load: Floats
         self.price, self.load = np.where(np.isfinite(price), np.minimum(price, top_price), 0.0), np.zeros(arcs)
         self._arcs = Arcs(
             time=np.where(
@@ -67,7 +69,7 @@ class RouteSolver:
         other, (held, _) = copy.copy(self), self._buffers
         other._work, other._stack = new_workspace(self.network.hierarchy), self._stack.copy()
         other._buffers = (
-            RouteSet(*map(np.copy, held)),
+            copy.deepcopy(held),
             room_for_routes(len(self.appeal), len(held.flow), len(held.arcs)),
         )
         other._arcs = self._arcs._replace(**{k: v.copy() for k, v in self._arcs._asdict().items() if np.ndim(v)})

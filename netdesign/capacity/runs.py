@@ -139,7 +139,7 @@ def search(
             seeds += [
                 plan for plan in rough[len(given) - len(seeds) :] if not limits.broken(limits.on_links(plan.level))
             ][:1]
-        for utility in (plan.utility for plan in (*plans, *seeds)):
+        for utility in [plan.utility for plan in plans] + [seed.utility for seed in seeds]:
             effort.found(utility)
         scoring = effort.span_of(EXACT_ROUNDS / 2 * RouteSolver.round_work(network))
         reserve = run.seconds_afterwards() + scoring + (not searching.is_exact) * run.seconds_for(3 * run.scoring_work)

@@ -55,7 +55,8 @@ class Walk(NamedTuple):
     price: Floats  # inf closes an arc
     best_price: Floats
     best: Floats  # one row: the merit of best_price
-    cost: Floats  # scratch
+    kept: Floats  # scratch from here on
+    cost: Floats
     load: Floats
 
 
@@ -68,9 +69,13 @@ class Descent(NamedTuple):
     keen_load: Floats  # of the penalised problem, whose riders weigh the operator's profit too
     capacity: Floats  # by group
     budget_factor: Floats  # one row: what the budget multiplies costs by
+    schedule: Floats  # its present values
+    factors: Floats  # that each step applies to them
 
 
-class Junctions(NamedTuple):
+class Moves(NamedTuple):
+    draws: Floats  # five uniform numbers for each move and run
+    losses: Floats  # what each may lose, after a row for the assessment
     head: Ints  # (A,)
     group: Ints  # (A,)
     out_start: Ints  # (N + 1,) into out_arcs; only arcs that can take a price are listed
@@ -80,14 +85,11 @@ class Junctions(NamedTuple):
 
 
 @helper
-def _assess(graph: Layout, scratch: Scratch, market: Market, walk: Walk) -> tuple[Any, Any]:
-    """Load the network at `walk.price` and keep each run's best prices. Returns utility less violation, and cost."""
+def _assess(graph: Layout, market: Market, walk: Walk, income: Any) -> tuple[Any, Any]:
+    """Keep each run's prices if their loading is its best yet. Returns the utility less the violation, and the cost."""
     runs, price, load = graph.runs, walk.price, walk.load
-    for arc in range(len(market.time)):
-        store_row(walk.cost, arc, load_part(price, arc, runs) + market.time[arc])
     best = load_part(walk.best, 0, runs)
     cost = violation = zero = filled(best, 0.0)
-    income = load_round(graph, scratch, walk.cost, zero, load)
     for group in range(len(market.floor)):
         arcs, floor = market.members[market.member_start[group] : market.member_start[group + 1]], market.floor[group]
         needed = zero + floor
@@ -115,11 +117,11 @@ def _assess(graph: Layout, scratch: Scratch, market: Market, walk: Walk) -> tupl
 
 
 @helper
-def _update_charges(graph: Layout, market: Market, price: Floats, state: Descent, schedule: Floats) -> None:
+def _update_charges(graph: Layout, market: Market, price: Floats, state: Descent) -> None:
     """One augmented-Lagrangian step on who pays for each capacity, which holds the loads to the limits."""
     runs, load, trend = graph.runs, state.mean_load, state.charge_trend
-    rebate, lump_weight = load_part(schedule, GAMMA, runs) * -1.0, load_part(schedule, LUMP_WEIGHT, runs)
-    firmness, zero = load_part(schedule, FIRMNESS, runs) * market.price_scale, filled(rebate, 0.0)
+    rebate, lump_weight = load_part(state.schedule, GAMMA, runs) * -1.0, load_part(state.schedule, LUMP_WEIGHT, runs)
+    firmness, zero = load_part(state.schedule, FIRMNESS, runs) * market.price_scale, filled(rebate, 0.0)
     for group in range(len(market.floor)):
         arcs, floor = market.members[market.member_start[group] : market.member_start[group + 1]], market.floor[group]
         cost = zero + market.unit_cost[group]
@@ -155,11 +157,11 @@ def _update_charges(graph: Layout, market: Market, price: Floats, state: Descent
 
 
 @helper
-def _step_prices(graph: Layout, market: Market, walk: Walk, state: Descent, schedule: Floats) -> None:
+def _step_prices(graph: Layout, market: Market, walk: Walk, state: Descent) -> None:
     """An unused link has no gradient, so its price decays until riders try it again."""
     runs = graph.runs
-    gamma, step = load_part(schedule, GAMMA, runs), load_part(schedule, STEP, runs)
-    decay = step * load_part(schedule, DECAY, runs)
+    gamma, step = load_part(state.schedule, GAMMA, runs), load_part(state.schedule, STEP, runs)
+    decay = step * load_part(state.schedule, DECAY, runs)
     for group in range(len(market.floor)):
         capacity = load_part(state.capacity, group, runs)
         for arc in market.members[market.member_start[group] : market.member_start[group + 1]]:
@@ -180,35 +182,8 @@ def _step_prices(graph: Layout, market: Market, walk: Walk, state: Descent, sche
             store_row(state.mean_load, arc, mean)
             store_row(state.momentum, arc, momentum)
             store_row(state.square, arc, square)
-
-
-@kernel
-def descend(
-    graph: Layout,
-    scratch: Scratch,
-    market: Market,
-    walk: Walk,
-    state: Descent,
-    schedule: tuple[Floats, Floats],
-    steps: int,
-) -> None:
-    """Adam steps on the penalty. `schedule` is its first values, and the factors that each step applies to them."""
-    runs, (now, factors) = graph.runs, schedule
-    for _ in range(steps):
-        cost = _assess(graph, scratch, market, walk)[1]
-        if market.budget < np.inf:
-            excess = (cost - market.budget) / greatest(cost + TINY, market.budget)
-            factor = load_part(state.budget_factor, 0, runs) * (excess * BUDGET_RATE + 1.0)
-            store_row(state.budget_factor, 0, least(greatest(factor, 1.0), MOST_BUDGET_FACTOR))
-        _update_charges(graph, market, walk.price, state, now)
-        keenness = filled(cost, 1.0) / load_part(now, GAMMA, runs)
-        for arc in range(len(market.time)):
-            toll = load_part(walk.price, arc, runs) + load_part(state.charge, arc, runs) * keenness
-            store_row(walk.cost, arc, greatest(toll, 0.0) + market.time[arc])
-        load_round(graph, scratch, walk.cost, keenness, state.keen_load)
-        _step_prices(graph, market, walk, state, now)
-        for cell in range(len(now)):
-            now[cell] *= factors[cell]
+    for row in range(LUMP_WEIGHT + 1):
+        store_row(state.schedule, row, load_part(state.schedule, row, runs) * load_part(state.factors, row, runs))
 
 
 @helper
@@ -227,52 +202,71 @@ def _toggle(market: Market, price: Floats, stride: int, group: int, opening_pric
 
 
 @helper
-def _propose(market: Market, junctions: Junctions, price: Floats, stride: int, draw: Floats) -> None:
+def _propose(market: Market, moves: Moves, price: Floats, stride: int, draw: Floats) -> None:
     """Change one run's prices, which lie `stride` apart, by a random move. `draw` holds five uniform numbers."""
     arc = signed(market.members[int(draw[0] * len(market.members))])
-    node = junctions.head[arc]
-    onward = junctions.out_arcs[junctions.out_start[node] : junctions.out_start[node + 1]]
+    node = moves.head[arc]
+    onward = moves.out_arcs[moves.out_start[node] : moves.out_start[node + 1]]
     following = signed(onward[int(draw[4] * len(onward))]) if len(onward) else arc
     change = market.price_scale * (2.0 * draw[2] - 1.0) * math.exp(1.0 - 5.0 * draw[3])  # sizes over two decades
     if draw[1] < TOGGLE or market.top_price == 0.0 or price[arc * stride] == np.inf:
         opening_price = 4.0 * market.price_scale * draw[2] * draw[2]
-        _toggle(market, price, stride, signed(junctions.group[arc]), opening_price)
-        if draw[3] < TOGGLE_TWO and junctions.group[following] != junctions.group[arc]:
+        _toggle(market, price, stride, signed(moves.group[arc]), opening_price)
+        if draw[3] < TOGGLE_TWO and moves.group[following] != moves.group[arc]:
             is_anywhere = market.top_price == 0.0 and draw[2] < 0.5
-            other = int(draw[4] * len(market.floor)) if is_anywhere else signed(junctions.group[following])
+            other = int(draw[4] * len(market.floor)) if is_anywhere else signed(moves.group[following])
             _toggle(market, price, stride, other, opening_price * draw[3])
     elif draw[1] < PASS_ON:
         _shift(market, price, arc * stride, change)
         if draw[1] >= SHIFT and following != arc:
             _shift(market, price, following * stride, -change)
     else:
-        for entering in junctions.in_arcs[junctions.in_start[node] : junctions.in_start[node + 1]]:
+        for entering in moves.in_arcs[moves.in_start[node] : moves.in_start[node + 1]]:
             _shift(market, price, entering * stride, change)
         for leaving in onward:
             _shift(market, price, leaving * stride, -change)
 
 
+@helper
+def _keen_costs(graph: Layout, market: Market, walk: Walk, state: Descent, spent: Any, keenness: Any) -> None:
+    """Set the penalised problem's arc costs, and move the budget's factor."""
+    runs = graph.runs
+    for arc in range(len(market.time)):
+        toll = load_part(walk.price, arc, runs) + load_part(state.charge, arc, runs) * keenness
+        store_row(walk.cost, arc, greatest(toll, 0.0) + market.time[arc])
+    if market.budget < np.inf:
+        excess = (spent - market.budget) / greatest(spent + TINY, market.budget)
+        factor = load_part(state.budget_factor, 0, runs) * (excess * BUDGET_RATE + 1.0)
+        store_row(state.budget_factor, 0, least(greatest(factor, 1.0), MOST_BUDGET_FACTOR))
+
+
 @kernel
-def anneal(
-    graph: Layout,
-    scratch: Scratch,
-    market: Market,
-    junctions: Junctions,
-    walk: Walk,
-    kept: Floats,
-    draws: Floats,
-    losses: Floats,
+def walk_prices(
+    graph: Layout, scratch: Scratch, market: Market, walk: Walk, state: Descent, moves: Moves, steps: int
 ) -> None:
-    """Metropolis moves: `draws` has five uniform numbers for each move and run, and `losses` what each may lose."""
-    price, runs = walk.price, graph.runs
-    current = _assess(graph, scratch, market, walk)[0]
-    for move in range(len(draws)):
-        for cell in range(len(price)):
-            kept[cell] = price[cell]
-        for run in range(len(runs)):
-            _propose(market, junctions, price[run:], len(runs), draws[move, run])
-        merit = _assess(graph, scratch, market, walk)[0]
-        refused = merit < current - load_part(losses, move, runs)
-        current = where(refused, current, merit)
+    """Assess `walk.price`, then take `steps` of Adam or make the Metropolis `moves`.
+
+    Both are in one kernel, because each kernel compiles all that it calls again.
+    """
+    runs, price, kept = graph.runs, walk.price, walk.kept
+    zero = filled(load_part(walk.best, 0, runs), 0.0)
+    current = zero - np.inf
+    for turn in range(steps + len(moves.draws) + (steps == 0)):
+        if steps == 0 and turn > 0:
+            for run in range(len(runs)):
+                _propose(market, moves, price[run:], len(runs), moves.draws[turn - 1, run])
         for arc in range(len(market.time)):
-            store_row(price, arc, where(refused, load_part(kept, arc, runs), load_part(price, arc, runs)))
+            store_row(walk.cost, arc, load_part(price, arc, runs) + market.time[arc])
+        merit, spent = _assess(graph, market, walk, load_round(graph, scratch, walk.cost, zero, walk.load))
+        if steps:
+            keenness = (zero + 1.0) / load_part(state.schedule, GAMMA, runs)
+            _update_charges(graph, market, price, state)
+            _keen_costs(graph, market, walk, state, spent, keenness)
+            load_round(graph, scratch, walk.cost, keenness, state.keen_load)
+            _step_prices(graph, market, walk, state)
+        else:
+            refused = merit < current - load_part(moves.losses, turn, runs)
+            current = where(refused, current, merit)
+            for arc in range(len(market.time)):
+                store_row(kept, arc, where(refused, load_part(kept, arc, runs), load_part(price, arc, runs)))
+                store_row(price, arc, load_part(kept, arc, runs))

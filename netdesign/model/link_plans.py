@@ -150,6 +150,6 @@ class LinkRows:
 
     def own_columns(self, schema: Schema) -> pd.DataFrame:
         """The columns that netdesign does not read, and those that say what a link is."""
-        ours = {column.name for column in schema.fields} - {"length", "project_id"}
+        ours = {column.name for column in schema.fields if column.read} - {"length", "project_id"} | {"geometry_id"}
         kept = self.links[[name for name in self.links if name not in ours]].replace("", np.nan)
         return kept.dropna(axis=1, how="all").iloc[self.link].reset_index(drop=True)
