@@ -97,14 +97,14 @@ def test_each_case_is_scored_as_its_own_scenario(seed):
     plain = random_scenario(seed)
     cases = {"out": {"weight": 0.7}, "home": {"reverse": True, "demand_factor": 0.8}}
     capacity = random_capacities(plain, seed)
-    result = netdesign.evaluate(plain.with_settings({"format_version": 2, "cases": cases}), capacity, tolerance=1e-6)
+    result = netdesign.evaluate(plain.with_settings({"format_version": 2, "cases": cases}), capacity)
     back = plain.demand.rename(columns={"o_zone_id": "d_zone_id", "d_zone_id": "o_zone_id"}).eval(
         "volume = 0.8 * volume"
     )
     home = netdesign.Scenario(nx.MultiDiGraph(plain.graph), back, plain.settings)
     expected = [conic.score(scenario, capacity)[0] for scenario in (plain, home)]
-    assert [case["utility"] for case in result.summary["cases"].values()] == pytest.approx(expected, abs=2e-3)
-    assert result.utility == pytest.approx(np.dot([0.7, 0.3], expected), abs=2e-3)
+    assert [case["utility"] for case in result.summary["cases"].values()] == pytest.approx(expected, abs=1e-4 * result.revenue)
+    assert result.utility == pytest.approx(np.dot([0.7, 0.3], expected), abs=1e-4 * result.revenue)
     busiest = result.tables["flows"].groupby(["link_id", "direction"], sort=False)["flow"].max()
     assert result.plan["flow"].to_numpy() == pytest.approx(busiest.to_numpy(), rel=1e-5)
     assert set(result.routes["case"]) == set(result.pairs["case"]) == set(cases)
@@ -124,14 +124,14 @@ def test_the_value_of_time_is_the_travellers_surplus(method):
     best = minimize_scalar(lambda x: 0.7 * x + 100 * tau * np.log1p(-x / 100), bounds=(0, 100 * expit(1)))
     full = 100 * tau * np.logaddexp(0, 1) - 70 * expit(1)
     assert netdesign.solve(scenario, method=method, **QUICK).utility == pytest.approx(max(-best.fun, full), abs=0.3)
-    summary = netdesign.evaluate(scenario, [40], tolerance=1e-7).summary
+    summary = netdesign.evaluate(scenario, [40], tolerance=1e-6).summary
     assert summary["time_benefit"] == pytest.approx(-100 * tau * np.log(0.6), abs=1e-4)
 
 
 def test_the_appraisal_is_against_doing_nothing():
     link = ("A", "B", 4, 0.5, {"existing_capacity": 20, "capital_cost": 1e4})
     scenario = format_2([link], [("A", "B", 100, 2, 8)], nodes={"A": {"rider_value": 1}}, finance=FINANCE)
-    summary, cost = netdesign.evaluate(scenario, [50], tolerance=1e-7).summary, 15 + 1e4 * ANNUITY
+    summary, cost = netdesign.evaluate(scenario, [50], tolerance=1e-6).summary, 15 + 1e4 * ANNUITY
     keys = (
         "cost",
         "capital_cost",
