@@ -1,5 +1,6 @@
 """Feeds as scenarios, and plans as feeds."""
 
+import json
 import zipfile
 from pathlib import Path
 
@@ -146,6 +147,19 @@ def test_capacity_is_todays_places_with_a_busway_beside_each_bus_link(feed):
     minutes = links.loc[["bus a > c", "bus c > a", "busway c > a"], "travel_time"].tolist()
     assert minutes == pytest.approx([1.2 * 6, 1.2 * 30, 0.8 * 1.2 * 6])
     assert scenario.tables["project"]["capital_cost"].tolist() == pytest.approx([1.2 * 3.336e7], rel=1e-3)
+
+
+def test_a_connected_busway_within_a_capital_budget(cli, tmp_path):
+    feed = write(tmp_path / "town.zip", **trips("A 7:00 B 7:06 C 7:18 D 7:24 E 7:30", "E 7:00 D - C - B - A 7:30"))
+    pd.DataFrame({"zone": list("abcde"), "lon": -6, "lat": [37.3, 37.31, 37.33, 37.34, 37.35], "pop": 90_000}).to_csv(
+        tmp_path / "zones.csv", index=False
+    )
+    cli("import", "gtfs", feed, "--zones", tmp_path / "zones.csv", "--kind", "capacity", "--out", tmp_path / "town")
+    limits = "--set", "limits.capital_budget=28e6", "--set", "limits.connected=true"
+    cli("solve", tmp_path / "town", *limits, "--out", tmp_path / "plan")
+    assert json.loads((tmp_path / "plan" / "summary.json").read_text())["capital_cost"] <= 28e6
+    built = pd.read_csv(tmp_path / "plan" / "projects.csv").query("built")["name"]
+    assert sorted(built) == ["Stop C – Stop D", "Stop D – Stop E"]
 
 
 @needs_real_feeds
