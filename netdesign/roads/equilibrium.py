@@ -33,6 +33,8 @@ class Balancing:
 THOROUGH = Balancing(sweeps=100, fall=1e-4)  # about the least time to a gap of 1e-10
 TRACKING = Balancing(sweeps=25, fall=1e-3)  # enough to follow capacities that move a tenth at a time
 ROUGH = Balancing(sweeps=13, fall=1e-2)
+# A gap that is already small, and has not halved in so many rounds and so much work, is left as it is.
+STALLED_GAP, STALLED_ROUNDS, STALLED_WORK = 1e-6, 10, 1.0
 MOST_ROUNDS = 500  # cities take under 30; this ends a run that rounding keeps from its gap
 
 
@@ -163,10 +165,16 @@ class Drivers:
         return sum(case.balance(how) for case in self.cases)
 
     def settle(self, gap: float, watch: Watch) -> None:
-        """Run rounds until the relative gap is `gap` or `watch` says stop. `self.gap` is true of the flows left."""
+        """Run rounds until the gap is `gap` or stalls, or `watch` says stop. `self.gap` is true of the flows left."""
         unsettled, work = self.cases, 0.0
+        to_halve, idle_rounds, idle_work = math.inf, 0, 0.0
         for rounds_left in reversed(range(MOST_ROUNDS)):
-            go_on = watch(work + sum(case.seek_routes() for case in unsettled)) and rounds_left > 0
+            work += sum(case.seek_routes() for case in unsettled)
+            idle_rounds, idle_work = idle_rounds + 1, idle_work + work
+            if self.gap <= to_halve / 2:
+                to_halve, idle_rounds, idle_work = self.gap, 0, 0.0
+            is_stalled = self.gap < STALLED_GAP and idle_rounds >= STALLED_ROUNDS and idle_work > STALLED_WORK
+            go_on = watch(work) and rounds_left > 0 and not is_stalled
             unsettled = [case for case in unsettled if case.gap > gap and (go_on or case.gap == math.inf)]
             if not unsettled:
                 return
