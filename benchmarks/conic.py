@@ -9,10 +9,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
 
-def score(scenario, capacity):
+def score(scenario, capacity, tolerance=1e-8):
     """The utility of a capacity for each link, each pair's riders, and Clarabel's own seconds.
 
     Flows are summed by origin, and only those that can be used get a variable. Zones must be single nodes.
+    `tolerance` is Clarabel's on its gap and residuals.
     """
     nodes, links, pairs, settings = scenario.nodes, scenario.links, scenario.demand, scenario.settings
     capacity, choice, position = np.asarray(capacity, float), settings["choice"], pd.Index(nodes["node_id"]).get_indexer
@@ -54,7 +55,7 @@ def score(scenario, capacity):
         rows += [matrix(arcs, 1, len(link))[limited] @ flow <= capacity[link][limited] / unit] if limited.any() else []
         program = cp.Problem(cp.Minimize(time @ flow - weight @ benefit), rows)
         with warnings.catch_warnings(action="ignore"):
-            program.solve(cp.CLARABEL)
+            program.solve(cp.CLARABEL, tol_gap_abs=tolerance, tol_gap_rel=tolerance, tol_feas=tolerance)
         riders[served], seconds = volume[served] * share.value, program.solver_stats.solve_time
 
     paid = (capacity > links["existing_capacity"]) & (links["capacity_cost"] > 0)

@@ -1,5 +1,6 @@
-"""The speed of the parts: kernels beside scipy, reading, importing, starting up and the report."""
+"""The speed of the parts: kernels beside scipy, reading, starting up, compiling and the report."""
 
+import json
 import os
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.special import expit
 
 import netdesign
+from netdesign.api.result import outcome_of
 from netdesign.capacity.matrix_solver import MatrixSolver
 from netdesign.graph.topology import cheapest_arcs
 from netdesign.report.pages import result_page
@@ -69,32 +71,35 @@ def command_seconds(*arguments, repeats=1, **variables):
     return timed(lambda: subprocess.run(line, env=environment, capture_output=True, check=True), repeats)[1]
 
 
-def rows(cities, extract):
+def solve_seconds(name, **variables):
+    """The whole `solve` command's seconds, and those of its search."""
+    with tempfile.TemporaryDirectory() as folder:
+        whole = command_seconds("solve", name, "--out", folder, **variables)
+        return whole, json.loads(Path(folder, "summary.json").read_bytes())["seconds"]
+
+
+def start_rows():
+    for name in ("seville", "seville-lines", "seville-roads"):
+        with tempfile.TemporaryDirectory() as cache:
+            first, warm = (solve_seconds(name, NUMBA_CACHE_DIR=cache)[0] for _ in range(2))
+        yield f"Compiling: the first `solve {name}`, less the second", f"{first - warm:.1f} s", "20 s"
+    outside = min(whole - search for whole, search in map(solve_seconds, ["seville"] * 5))
+    yield "A warm `solve seville`, outside the search", f"{outside:.2f} s", "1.2 s"
+
+
+def rows(cities):
     yield from map(kernel_row, ("origin", "pair"))
     yield "`netdesign --help`", f"{command_seconds('--help', repeats=5):.2f} s", "0.3 s"
-    with tempfile.TemporaryDirectory() as folder:
-        first = command_seconds("solve", "paper-3node", "--out", f"{folder}/plan", NUMBA_CACHE_DIR=folder)
-    yield "The first `solve`, compiling included", f"{first:.1f} s", "30 s"
-    outcome = netdesign.solve(netdesign.load("seville"))._outcome
+    yield from start_rows()
+    outcome = outcome_of(netdesign.solve(netdesign.load("seville")))
     yield "The report of seville", f"{timed(lambda: result_page(outcome))[1]:.2f} s", "0.5 s"
     if chicago := load("chicago-sketch", cities):
         yield round_row(chicago)
         yield "Reading chicago-sketch", f"{timed(lambda: load('chicago-sketch', cities), 3)[1]:.2f} s", "1 s"
-        page = result_page(netdesign.solve(chicago, time_limit=3)._outcome)
+        page = result_page(outcome_of(netdesign.solve(chicago, time_limit=3)))
         yield "The report of chicago-sketch", f"{len(page.encode()) / 1e6:.1f} MB", "10 MB"
-    if extract:
-        import osmnx
-
-        peer, ours = (
-            timed(lambda read=read: read(extract))[1] for read in (osmnx.graph_from_xml, netdesign.import_osm)
-        )
-        yield (
-            f"Importing {Path(extract).name}, against OSMnx's parsing alone",
-            f"{ours:.1f} s against {peer:.1f}",
-            "5 s more",
-        )
 
 
 if __name__ == "__main__":
-    given = options(__doc__, osm=("", "an OSM XML extract to import"))
-    publish("parts", ["What", "Measured", "Target"], rows(given.cities, given.osm), given.write)
+    given = options(__doc__)
+    publish("parts", ["What", "Measured", "Target"], rows(given.cities), given.write)

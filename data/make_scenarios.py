@@ -55,7 +55,7 @@ def build(names, points, weight, km, corridors, settings):
             time = round(0.6 + 2 * length, 2)
             graph.add_edge(ids[start], ids[end], length=length, travel_time=time, capacity_cost=cost)
     car = 4 + 2.6 * km
-    demand = gravity_demand(ids, 1000.0 * weight, car)
+    demand = gravity_demand(ids, 1000.0 * weight, weight, car)
     origin, destination = (demand[end].astype(int) - 1 for end in ("o_zone_id", "d_zone_id"))
     demand["volume"] = (demand["volume"] * rng.lognormal(0, 0.15, len(demand))).round(1)
     demand["fare"] = (0.9 + 0.08 * km[origin, destination]).round(2)

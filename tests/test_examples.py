@@ -90,7 +90,9 @@ def test_gams_gradient_is_the_losss(clouds):
 
 def test_the_peers_solve_the_same_design_problem():
     scenario = netdesign.load("paper-3node")
-    assert netdesign.evaluate(scenario, kkt.design(scenario)[-1][1]).utility > 2 * expit(2) / 2.2
+    ends = [run[-1][1] for run in kkt.Program(scenario).runs(range(len(kkt.PENALTIES)))]
+    best = max(netdesign.evaluate(scenario, plan, sensitivity=False).utility for plan in ends)
+    assert best == pytest.approx(2 * expit(2), rel=1e-4)
     problem, x, y = table3.paper_form(scenario)
     lower = netdesign.bilevel.solve_lower(problem, x / 2 + 0.01, y, tolerance=1e-4)
     assert -problem.f.value(x / 2 + 0.01, lower.y) == pytest.approx(
