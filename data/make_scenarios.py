@@ -61,6 +61,7 @@ def build(names, points, weight, km, corridors, settings):
     demand["fare"] = (0.9 + 0.08 * km[origin, destination]).round(2)
     demand["alt_time"] = car[origin, destination].round(2)
     shared = {"currency": "EUR", "period": "peak hour", "length_unit": "km", "modelled_demand": True}
+    shared["placeholder_economics"] = True
     return netdesign.Scenario(graph, demand, shared | settings | {"format_version": 2, "choice.time_sensitivity": 0.25})
 
 

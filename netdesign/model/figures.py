@@ -3,7 +3,7 @@
 from netdesign.model.accounts import Accounts, appraisal
 from netdesign.model.outcome import Figure
 from netdesign.model.settings import Settings
-from netdesign.model.words import money, number, per_period
+from netdesign.model.words import money, people, per_period
 
 MONEY, TRIPS = "{money} per {period}", "trips per {period}"
 SPENT = 0.99  # of a budget; a plan that uses more is held back by it
@@ -41,9 +41,9 @@ def cost_phrase(settings: Settings, plan: Accounts) -> str:
 def riders_sentence(settings: Settings, plan: Accounts, today: Accounts) -> str:
     change, when = plan.riders - today.riders, per_period(settings)
     if not today.riders or abs(change) <= 1e-6 * today.riders:
-        return f"{number(plan.riders)} people ride {when}."
-    more = f"{number(abs(change))} {'more' if change > 0 else 'fewer'} people ride {when}"
-    return f"{more}: {number(plan.riders)}, against {number(today.riders)} today."
+        return f"{people(plan.riders)} people ride {when}."
+    more = f"{people(abs(change))} {'more' if change > 0 else 'fewer'} people ride {when}"
+    return f"{more}: {people(plan.riders)}, against {people(today.riders)} today."
 
 
 def budgets_that_bind(

@@ -58,7 +58,7 @@ class Objective(Section):
 
 
 class MoneyLimits(Section):
-    budget: Amount | None = Field(default=None, title="Budget per period")
+    budget: Amount | None = Field(default=None, title="Budget")
     capital_budget: Annotated[Amount | None, SINCE_2] = Field(default=None, title="Capital budget")
 
 

@@ -17,6 +17,11 @@ def number(value: float | None, signed: bool = False) -> str:
     return text if text == "0" else ("-" if value < 0 else "+" * signed) + text
 
 
+def people(count: float) -> str:
+    """Whole, unless they are very few."""
+    return number(round(count) if count >= 10 else count)
+
+
 def percent(share: float | None) -> str:
     return "–" if share is None or share != share else f"{share:.1%}"
 

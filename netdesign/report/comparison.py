@@ -89,7 +89,11 @@ def compare(first: Path, second: Path, out: Path, overwrite: bool = False) -> di
     sheets = ComparisonSheets(a, b, tables, drawing, units)
     settings = [result.summary["settings"] for result in (b, a)]
     background = settings[0].get("background") or settings[1].get("background")
-    keys = [key for key in (*b.key_figures, "cost") if key != "gain_over_nothing"]
+    keys = [
+        key
+        for key in (*b.key_figures, "cost")
+        if key != "gain_over_nothing" and (a.summary.get(key) or b.summary.get(key))
+    ]
     page = render(
         "comparison.html",
         title=f"{names[0]} (A) and {names[1]} (B)",

@@ -80,7 +80,7 @@ class ComparisonSheets:
 
     def layers(self) -> list[Layer]:
         heading, both = self._headings("plan")[self.b.measure], np.concatenate(self._sides)
-        changed = replace(heading, label=f"{heading.label} in B, against A")
+        changed = replace(heading, label=f"Change in {heading.label.lower()}")
         change = change_layer("From A to B", self._change, self._sides[1] > 0, changed, self.units)
         sides = [
             amount_layer(name, name, side, both, heading, self.units)
@@ -142,7 +142,7 @@ class ComparisonSheets:
             names=zones.names,
             columns=[change, *self._pairs("zones", table), *lost],
             ranks=cells(size + size.max(initial=0.0) * zones.cut_off),
-            order="those that lose all service first, then the " * bool(lost) + EITHER_WAY,
+            order="those that lose all service first, then the largest changes" if lost else EITHER_WAY,
             terms=[table["zone_id"].tolist()],
             note=f"By the zone where trips start. {ARROW}",
         )

@@ -59,10 +59,12 @@ def cards(figures: Sequence[Figure], keys: Sequence[str], units: Units, totals: 
     by_key, found = {figure.key: figure for figure in figures if figure.value is not None}, []
     for figure in [by_key[key] for key in keys if key in by_key][:CARDS]:
         value, unit = bare(_rounded(figure.value, figure.unit), figure.unit), units.name(figure.unit)
-        if figure.today:
-            change = bare_change(_rounded(difference(figure.today, figure.value), figure.unit), figure.unit)
-            both = totals.format(before=bare(_rounded(figure.today, figure.unit), figure.unit), after=value)
-            found.append(Card(figure.label, *((value, unit, "no change") if change == "0" else (change, unit, both))))
-        else:
+        before = bare(_rounded(figure.today, figure.unit), figure.unit)
+        change = bare_change(_rounded(difference(figure.today, figure.value), figure.unit), figure.unit)
+        if not figure.today:
             found.append(Card(figure.label, value, unit, ""))
+        elif before == value:
+            found.append(Card(figure.label, value, unit, "no change" if change == "0" else "about the same"))
+        else:
+            found.append(Card(figure.label, change, unit, totals.format(before=before, after=value)))
     return found

@@ -10,7 +10,7 @@ import pandas as pd
 from netdesign.io.results import looked_up
 from netdesign.model.outcome import Outcome
 from netdesign.model.setting_words import dotted, heading_of, setting_headings
-from netdesign.model.words import number, percent
+from netdesign.model.words import number, people, percent
 from netdesign.report import figures
 from netdesign.report.charts import line_charts
 from netdesign.report.layers import TODAY, plan_rows, result_layers
@@ -22,6 +22,7 @@ from netdesign.report.terminal import ENDINGS, opening
 from netdesign.report.units import Units, bare
 from netdesign.report.zones import ZoneChanges
 
+NOTABLE = 0.01  # of the riders
 TRIP_FATES = {
     "riders": "Ride the network",
     "competing_mode": "Take the competing mode",
@@ -98,8 +99,10 @@ def _limits(outcome: Outcome) -> list[str]:
 
 def _stranded(outcome: Outcome) -> list[str]:
     count = outcome.summary.get("riders_without_route_home") or 0
-    is_news = count >= 1 and not any("home" in warning for warning in outcome.warnings)
-    return [f"There is no route home for {number(round(count))} of those who travel."] * is_news
+    is_news = count >= max(1, NOTABLE * outcome.accounts.riders) and not any(
+        "home" in warning for warning in outcome.warnings
+    )
+    return [f"There is no route home for {people(count)} of those who travel."] * is_news
 
 
 def _answer(outcome: Outcome, units: Units) -> dict[str, Any]:

@@ -93,7 +93,7 @@ class _Sweep:
             return f"More money still pays at {self.value(enough, key)}, the most that was tried for “{label}”: {last}."
         used = {"limits.capital_budget": "capital_cost", "limits.fleet": "vehicles"}.get(key, "cost")
         spent = self.units.amount(enough.figure(used), self.varied[key].unit)
-        return f"More money stops paying at {spent}, which the plan takes with no “{label}”: {last}."
+        return f"More money stops paying at {spent}, which is all that the plan takes with no “{label}”: {last}."
 
     def answer(self) -> list[str]:
         best, failed = self.best, len(self.runs) - len(self.done)

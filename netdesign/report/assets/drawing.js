@@ -3,7 +3,7 @@ const MOST_LABELS = 40, LETTER = 6.2, LINE_HEIGHT = 13;
 const scene = {layer: null, bundles: null, strokes: [], dots: []};
 const canvas = shape("svg", {id: "drawing"});
 map.getPane("overlayPane").append(canvas);
-const smallestDot = zonePoints.length > 300 ? 1.5 : zonePoints.length > 80 ? 2.5 : 4;
+const smallestDot = zonePoints.length > 200 ? 1.8 : zonePoints.length > 80 ? 2.5 : 4;
 const radiusOf = size => smallestDot * (1 + 2.5 * Math.sqrt(size));
 
 function paths(rows, attributes = {}) {
@@ -21,14 +21,14 @@ function paths(rows, attributes = {}) {
 
 // As many zones' names as do not overlap, once few enough are in view.
 function labels(zones) {
-  const frame = L.bounds(map.containerPointToLayerPoint([0, 0]), map.containerPointToLayerPoint(map.getSize()));
-  const inView = zones.filter(zone => frame.contains(scene.dots[zone])), placed = [];
+  const screen = L.bounds(map.containerPointToLayerPoint([0, 0]), map.containerPointToLayerPoint(map.getSize()));
+  const inView = zones.filter(zone => screen.contains(scene.dots[zone])), placed = [];
   if (inView.length > MOST_LABELS) return [];
   return inView.flatMap(zone => {
     const name = sheets.zones.names[zone], {x, y} = scene.dots[zone], length = LETTER * name.length;
     const gap = radiusOf(scene.layer.zone_sizes[zone]) + 3;
     const boxes = [x + gap, x - gap - length].map(left => L.bounds([left, y - LINE_HEIGHT], [left + length, y]));
-    const box = boxes.find(box => frame.contains(box) && !placed.some(other => other.overlaps(box)));
+    const box = boxes.find(box => screen.contains(box) && !placed.some(other => other.overlaps(box)));
     if (!box) return [];
     placed.push(box);
     const isLeft = box === boxes[1];
@@ -62,7 +62,7 @@ function draw() {
     const {x: cx, y: cy} = scene.dots[zone];
     dots.append(shape("circle", {cx, cy, r: radiusOf(sizes[zone]), fill: colours[zone], style: `stroke-width: ${smallestDot / 4}`}));
   }
-  canvas.replaceChildren(paths(rowPoints.map((_, row) => row), {class: "strokes"}), highlight(), dots, ...labels(zones));
+  canvas.replaceChildren(paths(rowPoints.map((_, row) => row), {class: "strokes"}), dots, highlight(), ...labels(zones));
 }
 
 function showLayer(position) {

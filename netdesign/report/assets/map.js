@@ -1,5 +1,5 @@
 // The map's frame: where things are, and how it is moved.
-const PADDING = 26;
+const PADDING = 26, MANY_ROWS = 500;
 const map = L.map("map", {
   crs: data.geographic ? L.CRS.EPSG3857 : L.CRS.Simple,
   minZoom: data.geographic ? 1 : -2,
@@ -36,11 +36,15 @@ function boundsOf(points) {
   return L.latLngBounds(map.unproject(box.min, 0), map.unproject(box.max, 0));
 }
 
-const extent = boundsOf([...rowPoints.flat(), ...zonePoints.filter(Boolean)]);
+const everything = boundsOf([...rowPoints.flat(), ...zonePoints.filter(Boolean)]);
 
-function showAll() {
+// A city opens on its zones and on what changes, since one far line would shrink all the rest.
+const changed = rowPoints.filter((_, row) => data.layers[0].sizes[row]).flat();
+const opening = changed.length && rowPoints.length > MANY_ROWS ? boundsOf([...changed, ...zonePoints.filter(Boolean)]) : everything;
+
+function frame(bounds) {
   map.invalidateSize({animate: false});
-  map.fitBounds(extent, {padding: [PADDING, PADDING], animate: false});
+  map.fitBounds(bounds, {padding: [PADDING, PADDING], animate: false});
 }
 
 // Bring points into view, clear of the `covered` pixels at the foot, and closer if they would be a speck.
@@ -48,9 +52,10 @@ function reveal(points, covered) {
   if (!points.length) return;
   const bounds = boundsOf(points), corners = [bounds.getNorthWest(), bounds.getSouthEast()];
   const box = L.bounds(corners.map(corner => map.latLngToContainerPoint(corner)));
-  const isSpeck = points.length > 1 && box.min.distanceTo(box.max) < PADDING;
+  const span = box.min.distanceTo(box.max), legible = Math.min(PADDING * points.length, map.getSize().y);
+  const isSpeck = points.length > 1 && span < legible / 2;
   if (!isSpeck && L.bounds([0, 0], map.getSize().subtract([0, covered])).contains(box)) return;
-  const closer = isSpeck ? Math.min(Math.log2(3 * PADDING / box.min.distanceTo(box.max)), 5) : 0;
+  const closer = isSpeck ? Math.min(Math.log2(legible / span), 5) : 0;
   map.fitBounds(bounds, {
     paddingTopLeft: [PADDING, PADDING],
     paddingBottomRight: [PADDING, PADDING + covered],

@@ -5,7 +5,7 @@ function startPrinting(tables) {
     before ??= {centre: map.getCenter(), zoom: map.getZoom(), ...selection};
     clearSelection();
     document.body.classList.add("printing");
-    showAll();
+    frame(opening);
     for (const table of tables) table.fill({onPaper: true});
   });
   addEventListener("afterprint", () => {
