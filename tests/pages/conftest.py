@@ -19,7 +19,7 @@ MIDDLE = """row => {
 }"""
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def browser():
     if BROWSER is None:
         pytest.skip("there is no Chromium")
@@ -33,6 +33,7 @@ class Screen:
     def __init__(self, browser, name):
         self.is_phone, self.faults = name == "phone", []
         self.page = browser.new_context(offline=True, **SCREENS[name]).new_page()
+        self.page.set_default_timeout(20_000)
         self.page.on("pageerror", self.faults.append)
         self.page.on("request", lambda request: request.url.startswith("http") and self.faults.append(request.url))
 
@@ -70,7 +71,7 @@ class Screen:
         self.page.emulate_media(media="print")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def screens(browser):
     return {name: Screen(browser, name) for name in SCREENS}
 
