@@ -112,7 +112,7 @@ class ResultSheets:
             order="largest change in vehicles first",
             subtitles=texts(lines.get("long_name")),
             terms=[lines["line_id"].tolist()],
-            note="Today → the plan. Choose a line to see its load along its route.",
+            note="An arrow leads from today to the plan.",
             members=members(lines["line_id"], self.rows["line_id"]),
             swatches=list(line_colours(lines).values()),
             profiles=self._profiles(lines),

@@ -44,7 +44,7 @@ def terminal_summary(outcome: Outcome) -> str:
             *([" ".join(limits)] if limits else []),
             *(outcome.proof[-1:] if summary["utility_bound"] is not None else ()),
             *_table(figures.rows(shown, Units.of(summary["settings"])), "Today", "Plan"),
-            f"Utility proved to ± {number(summary['utility_error'])}. Method: {how}",
+            f"Utility ± {number(summary['utility_error'])}. Method: {how}",
         ]
     )
 
