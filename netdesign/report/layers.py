@@ -16,6 +16,7 @@ from netdesign.report.zones import ZoneChanges
 TODAY = "_today"
 IN_CASE = "@"  # flow@morning is the column flow in that case
 THINNEST = 0.002  # of the widest; any change stays wider than none
+LINES_NAMED = 10  # in a legend
 BEFORE = ("today", "A")
 PLAIN_ZONE = "#ffffff"
 
@@ -149,8 +150,12 @@ def _state_layer(view: View, rows: pd.DataFrame, outcome: Outcome, units: Units)
     layer = amount_layer(view.key, view.label, width, _pooled(rows, view.width), heading(view.width), units)
     if view.colour == LINE_COLOUR:
         runs = rows[f"frequency{TODAY * view.width.endswith(TODAY)}"] > 0
-        colours = rows["line_id"].map(line_colours(outcome.detailed("lines"))).where(runs, CLOSED)
-        legend = [key for key in layer.legend if key.colour != CLOSED] + [Key("Each line has its colour")]
+        lines = outcome.detailed("lines")
+        by_line = line_colours(lines)
+        colours, names = rows["line_id"].map(by_line).where(runs, CLOSED), lines["name"].fillna("")
+        keys = [Key(name or line, by_line[line]) for line, name in zip(lines["line_id"], names, strict=True)]
+        legend = [key for key in layer.legend if key.colour != CLOSED]
+        legend += [Key("Lines"), *keys] if len(keys) <= LINES_NAMED else [Key("Each line has its colour")]
         return replace(layer, colours=colours.tolist(), legend=legend)
     if not view.colour or not any(layer.sizes):
         return layer

@@ -2,7 +2,7 @@
 const HAIRLINE = 1, THINNEST = 1.6, GAP = 0.6;
 const BUNDLE = {least: 4, most: 24};  // pixels for the rows on one street; more than fit in it overlap
 const FINEST = 4;  // pixels; closer points would only make a shifted line ragged
-const widest = Math.max(4, Math.min(11, 150 / Math.sqrt(rowPoints.length)));
+const widest = Math.max(4, Math.min(8, 150 / Math.sqrt(rowPoints.length)));
 const widthOf = size => size ? THINNEST + (widest - THINNEST) * size : HAIRLINE;
 
 // Each row's stretches between two points, numbered so that rows on the same stretch have the same number.
