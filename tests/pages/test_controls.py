@@ -128,15 +128,16 @@ def test_the_background_is_a_switch_whose_address_is_a_setting(screen, tmp_path)
     page, tile = screen.open(tmp_path / "out"), io.BytesIO()
     assert screen.faults == []
     Image.new("RGB", (1, 1)).save(tile, "png")
-    page.route(re.compile("^http"), lambda route: route.fulfill(body=tile.getvalue()))  # the browser is offline
-    page.get_by_label("Streets").check()
+    switch = page.get_by_label("Streets")
+    switch.check()
+    page.get_by_text("The map is whole without them").wait_for()  # the browser is offline
+    switch.uncheck()
+    assert page.locator(".leaflet-tile").count() == 0
+    page.route(re.compile("^http"), lambda route: route.fulfill(body=tile.getvalue()))
+    switch.check()
     page.locator(".leaflet-tile-loaded").first.wait_for()
     assert "<b>Our</b> survey" in screen.text(".leaflet-control-attribution")
-    page.get_by_label("Streets").uncheck()
-    page.unroute_all()
-    assert page.locator(".leaflet-tile").count() == 0
-    page.get_by_label("Streets").check()
-    page.get_by_text("The map is whole without them").wait_for()
+    page.unroute_all(behavior="ignoreErrors")
     page.goto("about:blank")
     assert screen.faults and all(url.startswith("http://127.0.0.1/") for url in screen.faults)
     screen.faults.clear()
