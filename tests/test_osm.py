@@ -221,3 +221,9 @@ def test_the_tutorial(streets, tmp_path, cli, monkeypatch):
     layer = geopandas.read_file("plan/plan.gpkg", layer="plan")
     assert layer["cost"].sum() == pytest.approx(summary_of(Path("plan"))["cost"]) and layer["capacity"].max() > 0
     assert Path("difference/report.html").exists()
+
+
+@pytest.mark.parametrize("importer", ["osm", "gtfs"])
+def test_an_import_looks_at_its_folder_before_its_input(importer, tmp_path, cli):
+    (tmp_path / "taken").write_text("mine")
+    assert "is a file" in cli("import", importer, tmp_path / "absent", "--out", tmp_path / "taken", expect=2).err

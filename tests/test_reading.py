@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import netdesign
 from netdesign.io.tables import read_table, write_csv
+from netdesign.model.columns import Columns
 from netdesign.model.settings import Reading
-from netdesign.model.table import Columns
 
 TOML, LINKS, DEMAND = FILES["scenario.toml"], FILES["link.csv"], FILES["demand.csv"]
 DEFAULTS = "[defaults]\nfare_base = 1\nalt_time_factor = 1\n"

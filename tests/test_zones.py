@@ -71,6 +71,16 @@ def test_layers(tmp_path):
     assert zones.ids[0] == "7" and "Not used: city, districts" in zones.notes[0]
 
 
+def test_a_feature_that_gdal_would_pass_over(tmp_path):
+    path = tmp_path / "taz.geojson"
+    path.write_text(layer(id=[1, 2, 3]).to_json().replace('"Feature"', '"Feture"', 1))
+    with zipfile.ZipFile(tmp_path / "taz.zip", "w") as archive:
+        archive.write(path, "data/taz.geojson")
+    for given in (path, tmp_path / "taz.zip"):
+        with pytest.raises(InputError, match="only 2 of its 3 features"):
+            read_zones(given, ZoneOptions())
+
+
 @pytest.mark.parametrize("name", ["taz.shp", "taz.geojson", "taz.gpkg", "taz.csv"])
 def test_a_file_as_a_portal_zips_it(tmp_path, name):
     (folder := tmp_path / "parts").mkdir()

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from netdesign.api.kinds import kind_named, kind_of, parse_settings
 from netdesign.api.scenario import Scenario, scenario_from, study_of
 from netdesign.errors import InputError
-from netdesign.io.atomic import replacing, require_writable
+from netdesign.io.atomic import replacing
 from netdesign.io.folder import (
     SETTINGS_FILE,
     attempt,
@@ -56,7 +56,6 @@ def save(scenario: Scenario, folder: str | os.PathLike[str], *, overwrite: bool 
     if study.settings.modelled_demand:
         frames["demand"] = frames["demand"].assign(demand_source="modelled")
     names = [SETTINGS_FILE, *(f"{name}.csv" for name in frames)]
-    require_writable(folder)
     require_no_scenario(folder, overwrite, names)
     # A table that is in the folder and not in this scenario is left there, unread.
     absent = [name for name, schema in schemas.items() if name not in frames and schema.since <= version]

@@ -11,11 +11,12 @@ import pandas as pd
 from netdesign.api.kinds import kind_named, parse_settings
 from netdesign.errors import Code, InputError
 from netdesign.io.text import too_many_rows
+from netdesign.model.cells import as_text
 from netdesign.model.columns import MAX_ROWS
 from netdesign.model.drawing import coordinate_faults
 from netdesign.model.schema import MAX_LINKS, Tables, parse_tables
 from netdesign.model.settings import SET_FORMAT_2, Reading, Settings, with_changes
-from netdesign.model.table import Table, as_text
+from netdesign.model.table import Table
 from netdesign.seam import Study
 
 if TYPE_CHECKING:

@@ -32,12 +32,14 @@ def peak_memory_mb() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
+def _digest_of_sorted(values: np.ndarray) -> str:
+    return hashlib.sha256(np.sort(values).tobytes()).hexdigest()[:16]
+
+
 def _fingerprint(pairs: pd.DataFrame, column: str) -> str:
     """Equal for equal values, in any order of rows, so that two results can be told comparable."""
     values = pairs[["o_zone_id", "d_zone_id"]].assign(value=pairs[column].to_numpy(np.float32))
-    return hashlib.sha256(np.sort(pd.util.hash_pandas_object(values, index=False).to_numpy()).tobytes()).hexdigest()[
-        :16
-    ]
+    return _digest_of_sorted(pd.util.hash_pandas_object(values, index=False).to_numpy())
 
 
 def _fingerprints(pairs: pd.DataFrame) -> dict[str, str | None]:
@@ -51,7 +53,7 @@ def _cost_fingerprint(tables: Tables) -> str:
     """Equal for the same costs under any ids, in any order."""
     columns = [column for frame in tables.frames.values() for name, column in frame.items() if name.endswith("cost")]
     costs = np.concatenate([[], *(column.to_numpy(np.float32) for column in columns if column.dtype == float)])
-    return hashlib.sha256(np.sort(costs[costs > 0]).tobytes()).hexdigest()[:16]
+    return _digest_of_sorted(costs[costs > 0])
 
 
 def _how_it_ran(found: Found[Any], effort: Effort, options: Options) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import netdesign
 from netdesign.cli.console import Out, Overwrite
-from netdesign.cli.scenarios import Column, Encoding, Lookup, Matrix, hand_over
+from netdesign.cli.scenarios import Column, Encoding, Lookup, Matrix, MaxZones, ZonesCrs, ZonesLayer, hand_over
 
 
 class Kind(StrEnum):
@@ -30,9 +30,9 @@ def gtfs(
     zones: Annotated[
         Path | None, Option(metavar="FILE", help="Points or polygons. Without it, zones are made from the stops.")
     ] = None,
-    zones_crs: Annotated[str | None, Option(metavar="CRS", help="Of the zones, if their file does not say.")] = None,
-    zones_layer: Annotated[str | None, Option(metavar="NAME", help="Which layer of the zones' file.")] = None,
-    max_zones: Annotated[int | None, Option(metavar="N", help="Merge the zones into at most N.")] = None,
+    zones_crs: ZonesCrs = None,
+    zones_layer: ZonesLayer = None,
+    max_zones: MaxZones = None,
     demand: Annotated[
         Path | None, Option(metavar="FILE", help="Trips by all modes: a table, a matrix or OMX. By default, modelled.")
     ] = None,

@@ -1,5 +1,7 @@
 """The command line's entry point, and its exit codes."""
 
+import atexit
+import gc
 import logging
 import sys
 from concurrent.futures import BrokenExecutor
@@ -10,6 +12,8 @@ import typer
 from netdesign.cli import benchmark, compare, gtfs, osm, planning, scenarios, sweep
 from netdesign.cli.console import printable_output
 from netdesign.errors import InputError, SolverError
+
+OBJECTS_BETWEEN_COLLECTIONS = 200_000  # at Python's 700, a tenth of starting up is spent looking for garbage
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
 importers = typer.Typer(
@@ -51,6 +55,8 @@ class _Notices(logging.Handler):
 
 @printable_output()
 def run() -> None:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # the system takes the memory back sooner than a last collection would
     logger = logging.getLogger("netdesign")
     logger.handlers = [_Notices()]
     logger.setLevel(logging.INFO)

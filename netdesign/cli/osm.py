@@ -1,6 +1,5 @@
 """The `import osm` command."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -8,13 +7,7 @@ from typer import Argument, Option
 
 import netdesign
 from netdesign.cli.console import Out, Overwrite
-from netdesign.cli.scenarios import Column, Encoding, Lookup, Matrix, hand_over
-
-
-class Kind(StrEnum):
-    capacity = "capacity"
-    lines = "lines"
-    roads = "roads"
+from netdesign.cli.scenarios import Column, Encoding, Kind, Lookup, Matrix, MaxZones, ZonesCrs, ZonesLayer, hand_over
 
 
 def osm(
@@ -30,9 +23,9 @@ def osm(
         Path | None,
         Option(metavar="FILE", help="Points or polygons: CSV, xlsx, GeoJSON, GeoPackage, shapefile or zip."),
     ] = None,
-    zones_crs: Annotated[str | None, Option(metavar="CRS", help="Of the zones, if their file does not say.")] = None,
-    zones_layer: Annotated[str | None, Option(metavar="NAME", help="The zones' layer, in a file of several.")] = None,
-    max_zones: Annotated[int | None, Option(metavar="N", help="Merge the zones down to this many.")] = None,
+    zones_crs: ZonesCrs = None,
+    zones_layer: ZonesLayer = None,
+    max_zones: MaxZones = None,
     demand: Annotated[
         Path | None,
         Option(metavar="FILE", help="A long table, a square matrix or OMX. Without it, demand is modelled."),
@@ -73,7 +66,7 @@ def osm(
         file,
         place=place,
         bbox=box,
-        ways=[kind.strip() for kind in ways.split(",")],
+        ways=[way.strip() for way in ways.split(",")],
         stations=stations,
         zones=zones,
         zones_crs=zones_crs,

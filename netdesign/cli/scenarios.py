@@ -22,6 +22,9 @@ Column = Annotated[
 ]
 Matrix = Annotated[str | None, Option(metavar="NAME", help="The matrix to read, in an OMX file that has several.")]
 Lookup = Annotated[str | None, Option(metavar="NAME", help="The zone ids to read, in an OMX file that has several.")]
+ZonesCrs = Annotated[str | None, Option(metavar="CRS", help="Of the zones, if their file does not say.")]
+ZonesLayer = Annotated[str | None, Option(metavar="NAME", help="The zones' layer, in a file of several.")]
+MaxZones = Annotated[int | None, Option(metavar="N", help="Merge the zones down to this many.")]
 
 
 class Kind(StrEnum):
@@ -144,10 +147,8 @@ def tntp(
 ) -> None:
     """Make a scenario from TNTP files. They are those of Transportation Networks for Research."""
     from netdesign.importers.tntp import TABLES, TntpOptions, import_tntp
-    from netdesign.io.atomic import require_writable
     from netdesign.io.folder import require_no_scenario
 
-    require_writable(out)
     require_no_scenario(out, overwrite)
     reading = _reading(TABLES, column, matrix, lookup, encoding)
     options = TntpOptions(kind.value, time_unit.value, length_unit and length_unit.value, crs, reading)

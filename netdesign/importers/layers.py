@@ -1,5 +1,6 @@
 """One layer of a GIS file, which may be zipped with others."""
 
+import json
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -16,6 +17,7 @@ GIS_SUFFIXES = (".shp", ".gpkg", ".geojson", ".kml", ".fgb", ".gdb", ".tab", ".m
 
 @dataclass(frozen=True)
 class _Layer:
+    place: str  # in an archive
     address: str  # for GDAL
     name: str
     label: str  # unique in the file
@@ -52,7 +54,7 @@ def _layers(path: Path) -> list[_Layer]:
     ]
     names = [name for _, _, name, _ in found]
     return [
-        _Layer(address, name, name if names.count(name) == 1 else f"{place}:{name}", shapes)
+        _Layer(place, address, name, name if names.count(name) == 1 else f"{place}:{name}", shapes)
         for place, address, name, shapes in found
     ]
 
@@ -74,6 +76,18 @@ def _choose(path: Path, layers: list[_Layer], wanted: str | None) -> _Layer:
     raise InputError(f"{path}: it has no layer {lacking}. It has: {some_of([one.label for one in layers]) or 'none'}.")
 
 
+def _features_listed(path: Path, layer: _Layer) -> int:
+    """How many a GeoJSON file lists, or 0 for any other. GDAL passes in silence over those it cannot read."""
+    source = zipfile.Path(path, layer.place) if layer.place else path
+    if source.suffix.lower() not in (".geojson", ".json"):
+        return 0
+    try:  # each object is dropped as soon as it is read
+        found = json.loads(source.read_bytes(), object_hook=lambda value: value.get("features"))
+    except ValueError:  # GDAL reads more than strict JSON
+        return 0
+    return len(found) if isinstance(found, list) else 0
+
+
 def read_zone_layer(path: Path, wanted: str | None) -> tuple[pd.DataFrame, Usage]:
     """The layer that is named, or the only one that can be the zones."""
     import geopandas
@@ -88,5 +102,9 @@ def read_zone_layer(path: Path, wanted: str | None) -> tuple[pd.DataFrame, Usage
         raise InputError(
             f"{path}: it is not CSV, xlsx, GeoJSON, a GeoPackage or a whole shapefile, or is damaged."
         ) from None
+    if (listed := _features_listed(path, layer)) > len(frame):
+        raise InputError(
+            f'{path}: only {len(frame):,} of its {listed:,} features can be read. Each needs "type": "Feature".'
+        )
     usage = Usage(path.name, {"zones": layer.label}, [other.label for other in layers if other != layer], "layers")
     return frame.rename(index=lambda number: f"feature {number + 1}"), usage

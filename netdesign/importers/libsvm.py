@@ -7,7 +7,7 @@ import numpy as np
 
 from netdesign.arrays import Floats
 from netdesign.errors import InputError
-from netdesign.io.tables import read_text
+from netdesign.io.text import read_text
 
 FEWEST_ROWS = 20
 MAX_FEATURES = 10_000

@@ -11,7 +11,7 @@ from netdesign.api.kinds import parse_settings
 from netdesign.api.scenario import Scenario, scenario_from, typed_tables
 from netdesign.arrays import Floats
 from netdesign.importers import authors
-from netdesign.io.tables import read_sheets
+from netdesign.io.workbooks import read_sheets
 from netdesign.model.drawing import LONGITUDE_LATITUDE, haversine_km
 from netdesign.model.settings import FORMAT_VERSION
 from netdesign.model.table import Table

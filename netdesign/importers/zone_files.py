@@ -18,11 +18,11 @@ from netdesign.importers.zones import SIZES, Zones
 from netdesign.io.tables import as_table, is_filled, read_grid
 from netdesign.io.text import inner_suffix
 from netdesign.model.cells import bare_id, is_blank
-from netdesign.model.columns import plain
+from netdesign.model.columns import Columns, plain
 from netdesign.model.drawing import LONGITUDE_LATITUDE, to_degrees
 from netdesign.model.schema import COORDINATE_ALIASES
 from netdesign.model.settings import Reading
-from netdesign.model.table import Columns, Table
+from netdesign.model.table import Table
 
 # The id has no aliases here: `_id_column` weighs them against the demand.
 ZONE_COLUMNS = Columns(

@@ -10,8 +10,9 @@ from scipy.spatial import KDTree
 from netdesign.arrays import Floats, Ints, Texts
 from netdesign.errors import InputError, some_of
 from netdesign.importers.clusters import cluster
+from netdesign.model.cells import texts
 from netdesign.model.drawing import node_points, on_sphere
-from netdesign.model.table import Table, texts
+from netdesign.model.table import Table
 
 FARTHEST_KM = 10.0
 ENDS = ("o_zone_id", "d_zone_id")

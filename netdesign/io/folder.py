@@ -12,6 +12,7 @@ import tomli_w
 
 from netdesign.errors import InputError
 from netdesign.io import gmns
+from netdesign.io.atomic import require_writable
 from netdesign.io.demand import read_demand
 from netdesign.io.tables import read_table
 from netdesign.io.text import PACKED, read_text
@@ -182,5 +183,7 @@ def without_empty_columns(frame: pd.DataFrame, columns: Columns) -> pd.DataFrame
 
 
 def require_no_scenario(folder: Path, overwrite: bool, names: Sequence[str] = SCENARIO_FILES) -> None:
+    """Fail unless a scenario can be saved in `folder` with nothing lost."""
+    require_writable(folder)
     if not overwrite and (present := [name for name in names if (folder / name).exists()]):
         raise InputError(f"{folder}: it already has {', '.join(present)}. Name another folder, or use --overwrite.")

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from netdesign.model.cells import as_text
 from netdesign.model.drawing import LONGITUDE_LATITUDE
 from netdesign.model.outcome import Outcome
-from netdesign.model.table import as_text
 
 if TYPE_CHECKING:
     import geopandas

@@ -15,9 +15,7 @@ import pandas as pd
 from netdesign.arrays import Texts
 from netdesign.errors import InputError
 from netdesign.io.text import BLOCK, blocks, inner_suffix, open_text, require_few_rows
-from netdesign.io.text import read_text as read_text
-from netdesign.io.text import require_size as require_size
-from netdesign.io.workbooks import read_sheets as read_sheets
+from netdesign.io.workbooks import read_sheets
 from netdesign.model.cells import as_text, as_texts, texts
 from netdesign.model.columns import SHEET, Columns, Usage
 from netdesign.model.settings import Reading

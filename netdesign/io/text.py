@@ -18,6 +18,7 @@ from netdesign.errors import Code, Fault, InputError, some_of
 MAX_BYTES = 500_000_000  # of one input file, unpacked
 MAX_CELLS = 100_000_000  # of one table, with its empty cells and lines
 BLOCK = 2**23  # characters read at a time, and so the longest line
+UNPACKING_BLOCK = 2**18  # bytes: small enough to stay in the processor's cache
 MATRIX_WIDTH = 1000  # in a table this wide, every cell stands for a row
 LONG_LINE = 200  # bytes; lines that average more are not empty ones
 MAX_EMPTY_LINES = 2_000_000  # beside one for each row; a spreadsheet may save a million
@@ -56,15 +57,21 @@ def inner_suffix(path: Path) -> str:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str, advice: str = SAVE_AS_UTF8, newline: str | None = None) -> Iterator[IO[str]]:
-    """The file's text, from after any byte-order mark."""
+def _open_bytes(path: Path) -> Iterator[IO[bytes]]:
     require_size(path)
     unpack = PACKED.get(path.suffix.lower())
     try:
-        with (
-            unpack(path) if unpack else path.open("rb") as raw,
-            io.TextIOWrapper(raw, encoding, newline=newline) as file,
-        ):
+        with unpack(path) if unpack else path.open("rb") as file:
+            yield file
+    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path}: it cannot be {'unpacked' if unpack else 'read'}: {error}.") from None
+
+
+@contextmanager
+def open_text(path: Path, encoding: str, advice: str = SAVE_AS_UTF8, newline: str | None = None) -> Iterator[IO[str]]:
+    """The file's text, from after any byte-order mark."""
+    try:
+        with _open_bytes(path) as raw, io.TextIOWrapper(raw, encoding, newline=newline) as file:
             if file.read(1) != "\ufeff":
                 file.seek(0)
             yield file
@@ -72,8 +79,6 @@ def open_text(path: Path, encoding: str, advice: str = SAVE_AS_UTF8, newline: st
         raise InputError(f"{path}: it is not {encoding} text. {advice}") from None
     except LookupError:
         raise InputError(f"{path}: the encoding {encoding!r} is unknown. Try cp1252 or utf-16.") from None
-    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: it cannot be {'unpacked' if unpack else 'read'}: {error}.") from None
 
 
 def blocks(path: Path, encoding: str, advice: str = SAVE_AS_UTF8) -> Iterator[str]:
@@ -90,9 +95,16 @@ def blocks(path: Path, encoding: str, advice: str = SAVE_AS_UTF8) -> Iterator[st
             yield block
 
 
-def read_text(path: Path, encoding: str = "utf-8", advice: str = SAVE_AS_UTF8) -> str:
+def _require_unpacked_size(path: Path) -> None:
+    """Only unpacking tells it, which is several times quicker than reading the text."""
     if path.suffix.lower() in PACKED:
-        sum(map(len, blocks(path, encoding, advice)))  # only unpacking tells its size
+        with _open_bytes(path) as file:
+            while file.read(UNPACKING_BLOCK):
+                require_size(path, file.tell())
+
+
+def read_text(path: Path, encoding: str = "utf-8", advice: str = SAVE_AS_UTF8) -> str:
+    _require_unpacked_size(path)
     return "".join(blocks(path, encoding, advice))
 
 
@@ -103,6 +115,7 @@ def _filled_lines(content: bytes) -> int:
 
 def require_few_rows(path: Path, encoding: str, advice: str, separator: str, limit: int) -> None:
     """Count a table's filled rows, or a matrix's cells with trips, a block at a time."""
+    _require_unpacked_size(path)
     mark, rows, all_lines, cells = separator.encode(), -1, 0, 0  # the header is no row
     for block in map(str.encode, blocks(path, encoding, advice)):
         codes = np.frombuffer(block, np.uint8)

@@ -14,6 +14,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import caching, event
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,8 +42,10 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """The cache only saves time, so a damaged file or a full disk costs a compilation and never the run."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba's own first imports all that it can compile, which takes longer than a small search."""
+        rtsys.initialize(context)  # machine code needs only the runtime's symbols
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling a damaged file can raise any error
             with contextlib.suppress(OSError):
                 self.flush()

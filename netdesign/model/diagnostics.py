@@ -14,6 +14,8 @@ from netdesign.model.settings import KM_PER_UNIT, Settings
 
 USUAL_DETOUR = 1.15  # a link's length over the straight line
 FAR_KM = 3.0
+SHORTEST_KM = 0.005  # between nodes any closer, rounded coordinates decide the distance
+PLAUSIBLE_DETOURS = (0.8, 1.5)  # the least for a typical link, and the most for the straightest tenth
 HABITABLE = (-56.0, 79.0)  # latitudes
 
 
@@ -27,7 +29,7 @@ def _labels(settings: Settings) -> Iterator[str]:
 def _lengths(tables: Tables, settings: Settings, degrees: Floats) -> Iterator[str]:
     start, end = link_ends(tables.nodes, tables.links)
     km, straight = link_km(tables.links, settings), haversine_km(degrees[start], degrees[end])
-    measured = (km > 0) & (straight > 0.005)
+    measured = (km > 0) & (straight > SHORTEST_KM)
     if not measured.any():
         return
     ratio = km[measured] / straight[measured]
@@ -39,7 +41,7 @@ def _lengths(tables: Tables, settings: Settings, degrees: Floats) -> Iterator[st
 
     if len(ratio) >= 5 and scatter(ratio) > max(2 * scatter(mirrored), 0.02):
         yield "Longitude and latitude look swapped: the lengths fit better that way round. x_coord is the longitude."
-    elif usual < 0.8 or np.quantile(ratio, 0.1) > 1.5:  # even the straightest links
+    elif usual < PLAUSIBLE_DETOURS[0] or np.quantile(ratio, 0.1) > PLAUSIBLE_DETOURS[1]:
         misfit = {
             name: abs(np.log(usual * size / KM_PER_UNIT[unit] / USUAL_DETOUR)) for name, size in KM_PER_UNIT.items()
         }
@@ -64,18 +66,17 @@ def _positions(tables: Tables, settings: Settings, pairs: pd.DataFrame, degrees:
     on_network = placed & linked & (nodes["node_type"].str.casefold() != "centroid").to_numpy()
     zone = node_zones(nodes, settings.zones)
     in_use = placed & np.isin(zone, list({*pairs["o_zone_id"], *pairs["d_zone_id"]}))
-    if on_network.sum() < 3 or not in_use.any():
+    # A junction that its links' lengths or shapes lead to is where it should be.
+    measured = tables.links[tables.links["length"].notna() | tables.links["geometry"].notna()]
+    is_vouched_for = on_network & np.isin(np.arange(len(nodes)), link_ends(nodes, measured))
+    if on_network.sum() < 3 or is_vouched_for[in_use].all():
         return
     from scipy.spatial import KDTree
 
     tree = KDTree(on_sphere(degrees[on_network]))
     nearest = tree.query(on_sphere(degrees[in_use]), k=2)[0]
     gap = np.where(on_network[in_use], nearest[:, 1], nearest[:, 0])
-    # A junction that its links' lengths or shapes lead to is where it should be.
-    measured = tables.links[tables.links["length"].notna() | tables.links["geometry"].notna()]
-    gap[(on_network & np.isin(np.arange(len(nodes)), link_ends(nodes, measured)))[in_use]] = np.nan
-    if np.isnan(gap).all():
-        return
+    gap[is_vouched_for[in_use]] = np.nan
     far = gap > max(FAR_KM, 10 * float(np.nanmedian(gap)) if len(gap) > 4 or on_network[in_use].all() else 0.0)
     if far.any():
         swapped = tree.query(on_sphere(degrees[in_use][far, ::-1]))[0].max() < gap[far].min() / 10

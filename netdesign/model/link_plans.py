@@ -12,13 +12,14 @@ from netdesign.errors import InputError, some_of
 from netdesign.graph.routes import Routes
 from netdesign.graph.topology import Topology
 from netdesign.model.cases import ENDS, Cases
+from netdesign.model.columns import Columns
 from netdesign.model.defaults import link_km
 from netdesign.model.drawing import Drawing
 from netdesign.model.limits import Limits
 from netdesign.model.outcome import Line
 from netdesign.model.schema import Schema
 from netdesign.model.settings import Settings
-from netdesign.model.table import Columns, Table
+from netdesign.model.table import Table
 
 PLAN_COLUMNS = Columns(["link_id", "capacity"], ["direction", "delay"], {"link_id": ("id", "link")})
 FLOW_COLUMNS = Columns(["case", "link_id", "direction", "delay"])

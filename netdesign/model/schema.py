@@ -9,11 +9,12 @@ import pandas as pd
 
 from netdesign.arrays import Flags
 from netdesign.errors import Code, Fault
-from netdesign.model.columns import MAX_ROWS
+from netdesign.model.cells import texts
+from netdesign.model.columns import MAX_ROWS, Columns, Usage
 from netdesign.model.dialects import LINK_ROLES, read_link_dialects, read_node_dialects
 from netdesign.model.settings import FORMAT_VERSION, SET_FORMAT_2, Reading
 from netdesign.model.shapes import read_lines as read_geometry
-from netdesign.model.table import Columns, Table, Usage, texts
+from netdesign.model.table import Table
 from netdesign.model.zoning import ENDS, read_ends
 from netdesign.model.zoning import node_zones as node_zones
 
@@ -179,7 +180,7 @@ PROJECTS = Schema(
     required=False,
     since=2,
 )
-NODE_COLUMNS, LINK_COLUMNS, DEMAND_COLUMNS = NODES.columns(), LINKS.columns(), DEMAND.columns()
+LINK_COLUMNS, DEMAND_COLUMNS = LINKS.columns(), DEMAND.columns()
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from netdesign.importers.gtfs.patterns import Pattern, patterns_of, read_shapes,
 from netdesign.importers.gtfs.timetable import Day, Schedule, timetable_within
 from netdesign.importers.gtfs.window import Window
 from netdesign.io.gtfs import colour, vehicle_type
-from netdesign.model.table import texts
+from netdesign.model.cells import texts
 
 
 @dataclass(frozen=True)
