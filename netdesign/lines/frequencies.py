@@ -133,6 +133,7 @@ def improve(saddles: LineSaddles, start: Floats, stint: Stint, steps: int | None
         going = stint.spend(step_work(saddles.passengers.work))
         schedule.fraction = taken / steps if steps else stint.fraction
         schedule.note(step.following - step.x)
-        if schedule.fraction >= 1 or (not going and (stint.effort.timed or stint.effort.interrupted)):
+        is_stuck = steps and np.array_equal(step.following, step.x)
+        if schedule.fraction >= 1 or is_stuck or (not going and (stint.effort.timed or stint.effort.interrupted)):
             break
     return saddles.best

@@ -8,10 +8,12 @@ import numpy as np
 from netdesign.arrays import Flags, Floats
 from netdesign.lines.frequencies import Cooling, LineSaddles, Rated, improve
 from netdesign.lines.limits import Room
-from netdesign.lines.sizing import Sizer
+from netdesign.lines.sizing import USUAL_FREQUENCY, Sizer
 from netdesign.model.choices import FREE, Items, build_menu
-from netdesign.search.effort import Effort, Stint
+from netdesign.search.effort import MODELLED_CORES, Effort, Stint
 from netdesign.search.projects import Trial, project_gains, prove_best, search_sets, sets_that_fit
+
+SPARE = 1.25  # on the work of sizing every set
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Judging:
     steps: int = 16
     """Of BLOCC, to size the lines of one set from a neighbouring set's frequencies."""
     cooling: Cooling = Cooling(epsilon=(3.0, 0.5), step=(0.7, 0.1), reach=2.0)  # noqa: RUF009  (it is frozen)
+    unshared_sets: int = 8
+    """Sets are dealt to the cores in runs, so one core may get this many more than its share."""
     kept: float = 0.5
     """After a descent in which optional lines may fade away, those above this share of their least stay."""
 
@@ -83,13 +87,21 @@ class LineChoices:
         free, runs = np.pad(free, (0, len(start.frequency) - count)), start.frequency > 0
         bounds = sizer.bounds(runs & ~free)[0], sizer.bounds(runs | free)[1]
         saddles = LineSaddles(sizer.passengers(), sizer.room, bounds, sizer.lumps(runs), cooling)
-        relaxed = improve(saddles, start.frequency, stint.part(0.8))
+        # Nobody waits at a stop with no service, so a closed line starts open if its worth is to show.
+        aim = np.where(free & ~runs, np.maximum(sizer.room.least, USUAL_FREQUENCY), start.frequency)
+        opened = sizer.room.project(aim, aim / sizer.room.network.vehicles, *bounds, sizer.lumps(runs))
+        relaxed = improve(saddles, opened, stint.part(0.8))
         strength = np.where(free, relaxed.frequency / sizer.room.least, np.inf)
         runs = (runs | free) & (strength > self.how.kept)
         while not sizer.can_run(runs):
             runs[np.argmin(np.where(runs, strength, np.inf))] = False
         near = self.trial(replace(relaxed, frequency=relaxed.frequency * runs))
         return self.score(near, self.chosen(runs), -math.inf, stint)
+
+    def usual_work(self, most: float) -> float:
+        """On each core: enough to size every set, or `most` if that is not enough."""
+        sets = sets_that_fit(self.menu, int(MODELLED_CORES * most / self.move_work / SPARE))
+        return most if sets is None else SPARE * (len(sets) / MODELLED_CORES + self.how.unshared_sets) * self.move_work
 
     def choose(self, start: Rated, effort: Effort, span: float, random: np.random.Generator) -> list[Rated]:
         """Good plans, the best first. Where the sets are few, every one is sized."""

@@ -22,7 +22,7 @@ QUICK_FROM_WORK = 0.002  # of a pass
 
 @dataclass(frozen=True)
 class Strategy:
-    usual_steps: int = 600
+    usual_steps: int = 450
     """Of BLOCC on each core, without a time limit,"""
     most_work: float = 14.0
     """unless they take more modelled seconds than this;"""
@@ -37,6 +37,8 @@ class Strategy:
     """The final descent's. It only follows the present basin to its bottom."""
     polish_share: float = 0.15
     """Of the effort on frequencies, for that descent."""
+    usual_sets: int = 300
+    """Of optional lines, on each core, without a time limit and within `most_work`."""
     passes_per_new_line: int = 15_000
     """On each core, without a time limit,"""
     most_annealing_work: float = 25.0
@@ -121,7 +123,10 @@ class Search:
         strategy, problem, sizer = self.strategy, self.problem, self._lead.sizer
         step = sizer.step_work
         sizing = max(min(strategy.usual_steps * step, strategy.most_work), strategy.fewest_steps * step)
-        work = {"optional lines": sizing * problem.network.lines.optional.any()}
+        work = {}
+        if problem.network.lines.optional.any():
+            most = max(min(strategy.usual_sets * strategy.judging.steps * step, strategy.most_work), sizing)
+            work["optional lines"] = LineChoices(sizer, strategy.judging).usual_work(most)
         if self.routes:
             passes = strategy.passes_per_new_line * problem.corridors.count
             work["new lines"] = min(passes * self.routes.move_work(self._lead.design), strategy.most_annealing_work)
