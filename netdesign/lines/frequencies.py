@@ -1,5 +1,6 @@
 """BLOCC on the frequencies of a fixed set of lines. docs/lines.md derives the gradient."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,16 +20,23 @@ TYPICAL_SAVING = 10.0  # minutes; with the fare, their value makes the unit of m
 class Cooling:
     """One descent. Each pair falls geometrically from its first number to its second."""
 
-    epsilon: tuple[float, float] = (10.0, 0.3)
+    epsilon: tuple[float, float] = (6.0, 0.5)
     """1/γ, as the minutes that a rider's whole worth stands for. Large values see lines enter attractive sets."""
-    step: tuple[float, float] = (0.6, 0.02)
-    """The largest step, as a share of each frequency, for a line whose gradient is of the usual size."""
+    reach: tuple[float, float] = (0.6, 0.03)
+    """The most that a frequency changes in one step, as a share of it. It is also each line's first step."""
+    most_step: float = 3.0
+    """A line's step is the share by which a gradient of the usual size would move it. Between lines that can stand
+    in for each other the gradient is far smaller than that, so the step may grow well past the reach."""
     shrink: float = 0.6
     """A line's step is multiplied by this when it turns back,"""
-    grow: float = 1.15
+    grow: float = 1.25
     """and by this when it does not."""
-    reach: float = 1.5
-    """No frequency changes by more than this factor at once."""
+    kick: float = 0.0
+    """The first spread, in logarithms, of a random factor on each frequency. Kicks move the plan between basins."""
+    kick_every: int = 5
+    """Steps, which let the plan settle again."""
+    kicks_until: float = 0.7
+    """The share of the descent by which the kicks have shrunk to nothing."""
     crowding_step: float = 0.5
     """What a segment's multiplier gains in a step, as a share of its range, for a load of twice the capacity,"""
     crowding_ramp: float = 5.0
@@ -54,6 +62,7 @@ class LineSaddles:
         self.passengers, self.room, self.bounds, self.lumps, self.cooling = passengers, room, bounds, lumps, cooling
         self.best = self.latest = Rated(bounds[0], -np.inf, np.zeros(len(room.network.lines)))
         self._crowded = np.zeros((len(passengers.cases), len(room.network.patterns.stop)))  # ν over its upper bound
+        self.reach = cooling.reach[0]
         self._responses: list[Response] = []
 
     def _by_line(self, responses: Sequence[Response]) -> Floats:
@@ -84,12 +93,16 @@ class LineSaddles:
         return network.running_cost - direct - gamma * penalised_gain
 
     def project(self, x: Floats, step: Floats | float) -> Floats:
-        (low, high), reach, at = self.bounds, self.cooling.reach, self.latest.frequency
+        (low, high), reach, at = self.bounds, 1 + self.reach, self.latest.frequency
         near = (
             np.maximum(low, at / reach),
             np.clip(np.maximum(at, np.minimum(self.room.least, high)) * reach, low, high),
         )
         return self.room.project(x, np.asarray(step), *near, self.lumps)
+
+    def kicked(self, x: Floats, spread: float, random: np.random.Generator) -> Floats:
+        aim = x * random.lognormal(0, spread, len(x))
+        return self.room.project(aim, x / self.room.network.vehicles, *self.bounds, self.lumps)
 
 
 class _Schedule:
@@ -100,7 +113,7 @@ class _Schedule:
         passengers = saddles.passengers
         self._money_unit = passengers.mean_worth + TYPICAL_SAVING * passengers.network.rates.value_of_time or 1.0
         self._last_move = np.zeros(len(passengers.network.lines))
-        self._share = np.full(len(self._last_move), self.cooling.step[0])
+        self._share = np.full(len(self._last_move), self.cooling.reach[0])
 
     def _cooled(self, ends: tuple[float, float]) -> float:
         return float(ends[0] * (ends[1] / ends[0]) ** self.fraction)
@@ -116,24 +129,35 @@ class _Schedule:
 
     def note(self, move: Floats) -> None:
         factor = np.where(move * self._last_move < 0, self.cooling.shrink, self.cooling.grow)
-        self._share, self._last_move = np.minimum(self._share * factor, self._cooled(self.cooling.step)), move
+        self._share, self._last_move = np.minimum(self._share * factor, self.cooling.most_step), move
+        self.saddles.reach = self._cooled(self.cooling.reach)
 
 
 def step_work(pass_work: float) -> float:
     return 2 * pass_work + STEP_WORK
 
 
-def improve(saddles: LineSaddles, start: Floats, stint: Stint, steps: int | None = None) -> Rated:
+def improve(
+    saddles: LineSaddles,
+    start: Floats,
+    stint: Stint,
+    steps: int | None = None,
+    random: np.random.Generator | None = None,
+) -> Rated:
     """The best plan of one descent from `start`, which must be within the limits.
 
-    It cools over `steps`, or else over the stint. It takes at least one step.
+    It cools over `steps`, or else over the stint, and takes at least one step. Only with `random` is it kicked.
     """
-    schedule = _Schedule(saddles)
-    for taken, step in enumerate(descend(saddles, schedule, start), 1):
-        going = stint.spend(step_work(saddles.passengers.work))
+    schedule, cooling, effort = _Schedule(saddles), saddles.cooling, stint.effort
+    descent = descend(saddles, schedule, start)
+    for taken in itertools.count(1):
+        step, going = next(descent), stint.spend(step_work(saddles.passengers.work))
         schedule.fraction = taken / steps if steps else stint.fraction
         schedule.note(step.following - step.x)
         is_stuck = steps and np.array_equal(step.following, step.x)
-        if schedule.fraction >= 1 or is_stuck or (not going and (stint.effort.timed or stint.effort.interrupted)):
+        if schedule.fraction >= 1 or is_stuck or (not going and (effort.timed or effort.interrupted)):
             break
+        spread = cooling.kick * (1 - schedule.fraction / cooling.kicks_until)
+        if random and spread > 0 and taken % cooling.kick_every == 0:
+            descent = descend(saddles, schedule, saddles.kicked(step.following, spread, random))
     return saddles.best

@@ -20,7 +20,7 @@ SPARE = 1.25  # on the work of sizing every set
 class Judging:
     steps: int = 16
     """Of BLOCC, to size the lines of one set from a neighbouring set's frequencies."""
-    cooling: Cooling = Cooling(epsilon=(3.0, 0.5), step=(0.7, 0.1), reach=2.0)  # noqa: RUF009  (it is frozen)
+    cooling: Cooling = Cooling(epsilon=(3.0, 0.5), reach=(1.0, 0.1))  # noqa: RUF009  (it is frozen)
     unshared_sets: int = 8
     """Sets are dealt to the cores in runs, so one core may get this many more than its share."""
     kept: float = 0.5

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from netdesign.arrays import Floats
 from netdesign.lines.frequencies import Cooling, Rated
 from netdesign.lines.ladder import Climbing, climb
 from netdesign.lines.network import Design
@@ -28,12 +27,10 @@ class Strategy:
     """unless they take more modelled seconds than this;"""
     fewest_steps: int = 40
     """but never fewer than these."""
-    descent_steps: int = 120
-    """Of one descent. More effort goes to more descents, each from a shaken copy of the best plan."""
-    shake: float = 0.3
-    """The spread, in logarithms, of the factor on each frequency before such a descent."""
-    first: Cooling = field(default_factory=Cooling)
-    last: Cooling = field(default_factory=lambda: Cooling(epsilon=(0.5, 0.05), step=(0.05, 0.003)))
+    descent_steps: int = 150
+    """Of one descent. More effort goes to more descents, each from the best plan so far."""
+    first: Cooling = field(default_factory=lambda: Cooling(kick=0.4))
+    last: Cooling = field(default_factory=lambda: Cooling(epsilon=(0.5, 0.05), reach=(0.03, 0.002), kick=0.005))
     """The final descent's. It only follows the present basin to its bottom."""
     polish_share: float = 0.15
     """Of the effort on frequencies, for that descent."""
@@ -41,7 +38,7 @@ class Strategy:
     """Of optional lines, on each core, without a time limit and within `most_work`."""
     passes_per_new_line: int = 15_000
     """On each core, without a time limit,"""
-    most_annealing_work: float = 25.0
+    most_annealing_work: float = 20.0
     """unless they take more modelled seconds than this."""
     coolings: int = 6
     """Of routes on each core, at most. Each needs `passes_per_cooling` for each new line."""
@@ -50,7 +47,7 @@ class Strategy:
     judging: Judging = field(default_factory=Judging)
     climbing: Climbing = field(default_factory=Climbing)
     settled: float = 1e-4
-    """A last descent that adds less than this share of the lines' benefit counts as convergence."""
+    """A last descent that adds less than this share of the utility counts as convergence."""
 
 
 def search_precision(problem: Problem) -> type:
@@ -171,38 +168,34 @@ class Search:
         self._lead = _best([self._lead, *found])
         self.methods.append("annealing")
 
-    def _descend(self, start: Floats, cooling: Cooling, stint: Stint) -> tuple[_Candidate, _Candidate]:
-        sizer = self._lead.sizer
-        rated = sizer.descend(start, cooling, stint)
-        return _Candidate(sizer, rated), _Candidate(sizer, sizer.settled(rated, stint))
+    def _wave(self, cooling: Cooling, span: float) -> None:
+        sizer, start = self._lead.sizer, self._lead.rated.frequency
 
-    def _wave(self, starts: list[Floats], cooling: Cooling, span: float) -> None:
-        found = self.effort.run([partial(self._descend, start, cooling) for start in starts], span)
+        def descent(random: np.random.Generator, stint: Stint) -> tuple[_Candidate, _Candidate]:
+            rated = sizer.descend(start, cooling, stint, random=random)
+            return _Candidate(sizer, rated), _Candidate(sizer, sizer.settled(rated, stint))
+
+        found = self.effort.run([partial(descent, own) for own in self.random.spawn(self.effort.cores)], span)
         self._lead = _best([*(relaxed for relaxed, _ in found), self._lead])
         self._offer([settled for _, settled in found])
 
-    def _shaken(self, spread: float) -> Floats:
-        frequency = self._lead.rated.frequency
-        return self._lead.sizer.fitted(frequency * self.random.lognormal(0, spread, len(frequency)), frequency > 0)
-
     def _size(self, span: float) -> None:
-        strategy, effort, sizer = self.strategy, self.effort, self._lead.sizer
+        strategy, effort = self.strategy, self.effort
         if not self._lead.rated.frequency.any():
             self.converged = True
             return
         exploring = span * (1 - strategy.polish_share)
-        waves = max(round(exploring / effort.span_of(strategy.descent_steps * sizer.step_work)), 1)
-        for wave, share in enumerate(effort.waves(exploring, waves)):
-            self._wave(
-                [self._shaken(strategy.shake * bool(wave or core)) for core in range(effort.cores)],
-                strategy.first,
-                share,
-            )
-        before = self._lead.rated
+        descents = exploring / effort.span_of(strategy.descent_steps * self._lead.sizer.step_work)
+        # A short descent has no time to settle after hard kicks.
+        cooling = replace(strategy.first, kick=strategy.first.kick * min(descents, 1.0))
+        for share in effort.waves(exploring, max(round(descents), 1)):
+            self._wave(cooling, share)
+        before = self._lead.rated.utility
         if effort.remaining:
-            self._wave([self._shaken(0.01 * core) for core in range(effort.cores)], strategy.last, span - exploring)
-            gained = self._lead.rated.utility - before.utility
-            self.converged = not effort.cut_short and gained <= strategy.settled * abs(before.utility)
+            self._wave(strategy.last, span - exploring)
+            self.converged = not effort.cut_short and self._lead.rated.utility - before <= strategy.settled * abs(
+                before
+            )
 
     def _climb(self, span: float) -> None:
         sizer, start = self.best.sizer, self.best.rated

@@ -47,10 +47,17 @@ class Sizer:
         aim = np.clip(np.where(aim > 0, aim, usual), low, high)
         return self.room.project(aim, aim / vehicles, low, high, self.lumps(runs))
 
-    def descend(self, start: Floats, cooling: Cooling, stint: Stint, steps: int | None = None) -> Rated:
+    def descend(
+        self,
+        start: Floats,
+        cooling: Cooling,
+        stint: Stint,
+        steps: int | None = None,
+        random: np.random.Generator | None = None,
+    ) -> Rated:
         runs = start > 0
         saddles = LineSaddles(self.passengers(), self.room, self.bounds(runs), self.lumps(runs), cooling)
-        return improve(saddles, start, stint, steps)
+        return improve(saddles, start, stint, steps, random)
 
     def allowed(self, frequency: Floats, benefit: Floats | None = None) -> Floats:
         """Fitted frequencies, moved to whole vehicles or listed headways. Without `benefit`, they count as the best."""
