@@ -54,6 +54,7 @@ def seville_lines():
     settings = {
         **{"format_version": 2, "kind": "lines", "name": "seville-lines", "crs": "EPSG:4326", "length_unit": "km"},
         **{"currency": "EUR", "period": "peak hour", "modelled_demand": True, "choice.time_sensitivity": 0.1},
+        "placeholder_economics": True,
         "defaults": {"vehicle_capacity": 90, "vehicle_cost": 60, "min_frequency": 2, "max_frequency": 30},
         "objective": {"value_of_time": 8, "crowding_cost": 30},
         "limits": {"fleet": 44, "whole_vehicles": True},

@@ -112,8 +112,8 @@ class _Schedule:
         self.saddles, self.cooling, self.fraction = saddles, saddles.cooling, 0.0
         passengers = saddles.passengers
         self._money_unit = passengers.mean_worth + TYPICAL_SAVING * passengers.network.rates.value_of_time or 1.0
-        self._last_move = np.zeros(len(passengers.network.lines))
-        self._share = np.full(len(self._last_move), self.cooling.reach[0])
+        self._last_move: Floats = np.zeros(len(passengers.network.lines))
+        self._share: Floats = np.full(len(self._last_move), self.cooling.reach[0])
 
     def _cooled(self, ends: tuple[float, float]) -> float:
         return float(ends[0] * (ends[1] / ends[0]) ** self.fraction)

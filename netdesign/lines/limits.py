@@ -76,7 +76,7 @@ class Room:
         lines = self.network.lines
         frequency = np.minimum(frequency, lines.most)
         if self.limits.headways:
-            return self._listed[np.searchsorted(self._listed[:-1], frequency * (1 + ROUNDING), "right") - 1]
+            return np.asarray(self._listed[np.searchsorted(self._listed[:-1], frequency * (1 + ROUNDING), "right") - 1])
         if self.limits.whole_vehicles:
             whole = np.floor(frequency * self.network.vehicles * (1 + ROUNDING)) / self.network.vehicles
             return np.where(self._idles & (frequency >= lines.most), lines.most, np.minimum(whole, lines.most))

@@ -84,7 +84,7 @@ class RouteSearch:
         nearest[place[usable]] = walks.stop[usable]
         drawn = random.choice(len(demand.volume), BUSY_PAIRS, p=demand.volume / demand.volume.sum())
         ends = nearest[walks.stops + np.c_[demand.origin[drawn], demand.destination[drawn]]]
-        return np.where(ends < 0, random.integers(linked, size=ends.shape), ends)
+        return np.asarray(np.where(ends < 0, random.integers(linked, size=ends.shape), ends))
 
     def first_routes(self) -> tuple[Ints, ...]:
         """Quickest routes of busy pairs, each chosen to reach the most trip ends that the earlier ones miss."""

@@ -44,11 +44,14 @@ class Blocks:
         cell, rows = row * LANES + lane, [aligned_rows(len(keys), precision) for _ in range(3)]
         for cells, values in zip(rows, (demand.volume, demand.appeal, demand.worth), strict=True):
             cells[cell] = values
+        volume, appeal, worth = rows
         trips = Trips(
             indices(stops + np.pad(destinations, (0, -len(destinations) % LANES), "edge")),
             offsets(np.bincount(row_block, minlength=blocks)),
             indices(stops + origin),
-            *rows,
+            volume,
+            appeal,
+            worth,
             float(network.rates.time_sensitivity),
         )
         return cls(demand, trips, cell)
@@ -104,13 +107,14 @@ def service_of(network: Network, precision: Any) -> Service:
 
 def workspace_for(network: Network, precision: Any) -> Workspace:
     stops, places, calls = network.walks.stops, len(network.walks.start) - 1, len(network.patterns.stop)
-    return Workspace(
-        *(np.zeros(size, np.uint32) for size in (stops + 2, calls)),
-        *(np.zeros(calls, precision) for _ in range(3)),
-        *(np.zeros(size, np.uint32) for size in (calls, calls, stops, places)),
-        *(aligned_rows(rows, precision) for rows in (calls, stops, places, stops, places, stops, stops)),
-        TIES[precision],
-    )  # type: ignore[call-arg]
+    bits = {"slot_start": stops + 2, "wait_changed": stops, "arrive_changed": places}
+    bits |= dict.fromkeys(["slot", "boards", "alights"], calls)
+    rows = {"ride": calls, "arrive": places, "arriving": places}
+    rows |= dict.fromkeys(["wait", "attractive", "waiting", "waited"], stops)
+    arrays: dict[str, Any] = {name: np.zeros(size, np.uint32) for name, size in bits.items()}
+    arrays |= {name: np.zeros(calls, precision) for name in ("slot_frequency", "on_clock", "off_clock")}
+    arrays |= {name: aligned_rows(count, precision) for name, count in rows.items()}
+    return Workspace(**arrays, tie=TIES[precision])
 
 
 class Passengers:
@@ -137,9 +141,8 @@ class Passengers:
         felt = np.zeros(len(blocks.trips.volume) if pairs else 0, self._precision)
 
         def assign_piece(first: int) -> Tally:
-            tally = Tally(
-                *(np.zeros(size) for size in (3, len(patterns.line), *[len(patterns.stop)] * 2)), felt, felt[:0]
-            )  # type: ignore[call-arg]
+            calls = len(patterns.stop)
+            tally = Tally(np.zeros(3), np.zeros(len(patterns.line)), np.zeros(calls), np.zeros(calls), felt, felt[:0])
             work = self._workspaces.get()
             strategies.assign(service, blocks.trips, work, tally, first, min(first + self._piece, len(blocks)), bonus)
             self._workspaces.put(work)
@@ -147,7 +150,9 @@ class Passengers:
 
         whole = self._summed(assign_piece, range(0, len(blocks), self._piece))
         fares, surplus, riders = whole.totals
-        return Response(fares, surplus, riders, *whole[1:4], felt[blocks.cell] if pairs else felt)  # type: ignore[call-arg]
+        return Response(
+            fares, surplus, riders, whole.gain, whole.load, whole.boarders, felt[blocks.cell] if pairs else felt
+        )
 
     def respond_all(self, frequency: Floats, pairs: bool = False) -> list[Response]:
         return [self.respond(case, frequency, pairs=pairs) for case in range(len(self.cases))]

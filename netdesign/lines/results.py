@@ -178,7 +178,7 @@ class Results:
     def patterns(self) -> pd.DataFrame:
         """patterns.csv: those that run."""
         patterns, given = self.network.patterns, self.problem.tables.frames["pattern"].reset_index(drop=True)
-        runs = np.flatnonzero(self.frequency[patterns.line] > 0)
+        runs = np.flatnonzero(self.frequency[patterns.line] > 0).tolist()
         own = given.reindex(runs)
         own["geometry"] = [self._geometry(pattern) for pattern in runs]
         columns = {

@@ -82,7 +82,8 @@ def _ranges(problem: Problem, room: Room) -> list[str]:
 
 def _unbounded(room: Room) -> Flags:
     lines = room.network.lines
-    return np.isinf(room.most) & (lines.vehicle_cost == 0) & np.isinf(np.array(room.limits.fleets))[lines.fleet]
+    no_fleet = np.isinf(room.limits.fleets)[lines.fleet]
+    return np.asarray(np.isinf(room.most) & (lines.vehicle_cost == 0) & no_fleet)
 
 
 def least_service(problem: Problem) -> Floats:

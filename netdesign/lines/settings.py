@@ -21,6 +21,7 @@ from netdesign.model.settings import (
     SpeedDefault,
     TripDefaults,
 )
+from netdesign.model.shapes import read_lines
 from netdesign.model.table import Table, texts
 
 SEPARATOR = ";"
@@ -94,10 +95,12 @@ class LineSettings(Settings):
 
 def items_of(table: Table, column: str) -> tuple[Table, Ints]:
     """A row for each item of a column of lists, and the row that it came from. Its faults are the table's."""
-    lists = [cell.removesuffix(SEPARATOR).split(SEPARATOR) if cell else [] for cell in table.text(column)]
+    lists: list[list[str]] = [
+        cell.removesuffix(SEPARATOR).split(SEPARATOR) if cell else [] for cell in table.text(column)
+    ]
     owner = np.repeat(np.arange(len(lists)), [len(items) for items in lists])
     cells = texts(item.strip() for items in lists for item in items)
-    return replace(table, cells={column: cells}, rows=[table.rows[row] for row in owner]), owner
+    return replace(table, cells={column: cells}, rows=[table.rows[row] for row in owner.tolist()]), owner
 
 
 def joined(numbers: Any) -> str:
@@ -156,7 +159,7 @@ PATTERNS = Schema(
         Column("share", AMOUNT),
         Column("stops", NEEDED_TEXT, True),
         *(Column(name, _list_of_numbers) for name in ("times", "no_boarding", "no_alighting")),
-        Column("geometry", schema.read_geometry, aliases=("wkt",)),
+        Column("geometry", read_lines, aliases=("wkt",)),
         *(Column(name, None) for name in ("direction", "headsign")),
     ),
     required=False,
