@@ -67,6 +67,8 @@ def test_fleets_by_type_a_budget_and_bounds_hold_together():
 @pytest.mark.parametrize(("seed", "whole"), [(0, False), (1, True)])
 def test_a_list_of_headways_against_enumeration(seed, whole, listing, monkeypatch):
     monkeypatch.setattr(runs, "MOST_LISTED", 1000 * listing)
+    if listing:
+        monkeypatch.setattr(runs, "Strategy", Strategy)  # the usual effort, which ends once every plan is scored
     limits = {"headways": [5, 10, 20, 30], "fleet": 11, "whole_vehicles": whole}
     scenario = lines_of(**random_parts(seed), **VALUED, limits=limits)
     best = best_by_enumeration(

@@ -69,7 +69,7 @@ class Room:
 
     @cached_property
     def _listed(self) -> Floats:
-        return np.r_[0.0, np.unique(60 / np.array(self.limits.headways)), np.inf]
+        return np.asarray(np.r_[0.0, np.unique(60 / np.array(self.limits.headways)), np.inf])
 
     def at_most(self, frequency: Floats) -> Floats:
         """The highest allowed frequency up to this one. It is below `least` if there is none."""

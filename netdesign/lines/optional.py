@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class LineChoices:
         runs = is_open[self._switch] & self._possible
         whole = chosen[: len(investments.project_ids)] & ~investments.built(runs)
         runs |= np.append(whole, False)[investments.project] & self._possible
-        return np.r_[runs, np.ones(len(self.sizer.design.routes), bool)]
+        return np.append(runs, np.ones(len(self.sizer.design.routes), bool))
 
     def chosen(self, runs: Flags) -> Flags:
         chosen = np.zeros(len(self.menu) + 1, bool)
@@ -63,7 +64,7 @@ class LineChoices:
         """To first order, with a vehicle worth what the running ones bring on average."""
         network, frequency, runs = self.sizer.room.network, near.state.frequency, self.runs(chosen)
         margin = near.state.benefit - network.running_cost
-        margin -= network.vehicles * max(margin @ frequency / (network.vehicles @ frequency or 1.0), 0.0)
+        margin -= network.vehicles * max(float(margin @ frequency / (network.vehicles @ frequency or 1.0)), 0.0)
         change = np.where(runs, np.maximum(frequency, self.sizer.room.least), 0.0) - frequency
         return float(near.utility + margin @ change - self.sizer.lumps(runs) + self.sizer.lumps(frequency > 0))
 
@@ -111,7 +112,7 @@ class LineChoices:
             found.append(prove_best(self, sets, found[0], effort, span)[0])
         else:
             coolings = [Cooling(), self.how.cooling]
-            found += effort.run([lambda stint, how=how: self.faded(start, how, stint) for how in coolings], span / 3)  # type: ignore[misc]
+            found += effort.run([partial(self.faded, start, how) for how in coolings], span / 3)
             found = search_sets(self.menu, self, found, self.move_work, effort, max(effort.remaining - end, 0), random)
         return [trial.state for trial in sorted(found, key=lambda trial: -trial.utility) if trial.utility > -math.inf]
 
