@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import conic
 import numpy as np
 import pandas as pd
@@ -9,8 +11,10 @@ from hypothesis import strategies as st
 from scipy.special import expit, logit
 
 import netdesign
+from netdesign.capacity.certificate import certify
 from netdesign.capacity.evaluate import converge
 from netdesign.capacity.matrix_solver import MatrixSolver
+from netdesign.capacity.route_solver import RouteSolver
 
 SEEDS = st.integers(0, 10**6)
 ONE_LINK = [("A", "B", 4, 0.5)], [("A", "B", 100, 2, 8)]
@@ -45,6 +49,18 @@ def test_the_error_bound_holds_for_a_solve_that_is_cut_short(seed):
     capacity = random_capacities(scenario, seed)
     plan = converge(MatrixSolver(network_of(scenario), capacity), capacity, lambda _: False)[0]
     assert abs(plan.utility - conic.score(scenario, capacity)[0]) <= plan.utility_error + 1e-5
+
+
+@pytest.mark.parametrize("factor", [0.8, 0.99, 1.01, 1.2])
+def test_the_error_bound_is_nearly_reached_where_half_would_ride(factor):
+    """The worst case of its proof: shares of a half, each wrong in proportion to its fare."""
+    links, volume, fare = [("A", "B", 4, 0), ("B", "C", 6, 0)], np.array([100, 40]), np.array([2, 1])
+    network = network_of(scenario_of(links, [("A", "B", volume[0], fare[0], 4), ("B", "C", volume[1], fare[1], 6)]))
+    capacity, price = np.full(2, 1000.0), np.zeros(len(network.time))
+    routes = RouteSolver(network, capacity, price).routes()
+    riders = volume / 2 * (1 + (factor - 1) * fare)
+    plan = certify(network, capacity, replace(routes, flow=riders[routes.pair]), price)
+    assert 0.95 * plan.utility_error <= abs(plan.utility - fare @ volume / 2) <= plan.utility_error
 
 
 def test_a_tight_link_has_the_delay_of_the_closed_form():

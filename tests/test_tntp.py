@@ -97,3 +97,19 @@ def test_roads_keep_their_curves_and_tolls(tmp_path, cli, header, toll):
     columns = ["travel_time", "existing_capacity", "bpr_alpha", "bpr_beta", "toll"]
     assert scenario.links[columns].fillna(0).to_numpy().tolist() == [[10, 100, 0.5, 2, toll]]
     assert (scenario.settings["kind"], scenario.demand["volume"].tolist()) == ("roads", [200])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("node.csv", "node,x,y\n1,5,6\n2,7,8\n"), ("node.tntp", "1.0 5 6 ;\n2.0 7 8 ;\n")]
+)
+def test_coordinates_as_a_spreadsheet_saves_them(files, tmp_path, cli, name, text):
+    (tmp_path / name).write_text(text)
+    cli("import", "tntp", *files[:2], tmp_path / name, "--out", tmp_path / "city")
+    nodes = netdesign.load(tmp_path / "city").nodes.set_index("node_id")
+    assert len(nodes) == 5 and nodes.loc["2", ["x_coord", "node_type"]].tolist() == [7, "centroid"]
+
+
+@pytest.mark.parametrize("text", ["", "1,5,6\n2,7,8\n"])
+def test_coordinates_that_place_no_node(files, tmp_path, cli, text):
+    files[2].write_text(text)
+    assert "places no node" in cli("import", "tntp", *files, "--out", tmp_path / "city", expect=2).err

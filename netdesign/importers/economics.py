@@ -14,6 +14,7 @@ from netdesign.arrays import Floats, sum_by
 from netdesign.graph.topology import Topology, build_topology, cheapest_arcs
 from netdesign.model.schema import Tables, node_zones
 from netdesign.model.settings import FORMAT_VERSION, with_changes
+from netdesign.model.zoning import ENDS
 
 BASE_FARE, TYPICAL_FARE = 1.2, 2.0
 TYPICAL_COST = 1.8  # of the capacity that a trip of typical length uses
@@ -78,7 +79,7 @@ def trips_per_period(tables: Tables) -> Floats:
 
 def _routed(tables: Tables, values: Mapping[str, Any]) -> tuple[Topology, Floats]:
     """A pair for each row of the demand, and its trips between different zones."""
-    origins, destinations = (tables.demand[end].to_numpy(object) for end in ("o_zone_id", "d_zone_id"))
+    origins, destinations = (tables.demand[end].to_numpy(object) for end in ENDS)
     zones = node_zones(tables.nodes, values.get("zones"))
     volume = np.where(origins != destinations, trips_per_period(tables), 0.0)
     return build_topology(tables.nodes, tables.links, origins, destinations, zones), volume

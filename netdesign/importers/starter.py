@@ -19,23 +19,21 @@ from netdesign.io.folder import (
     TABLE_SUFFIXES,
     find_table,
     gmns_settings,
+    require_no_scenario,
     settings_text,
 )
 from netdesign.io.gmns import SIDE_TABLES
 from netdesign.io.tables import has_columns, read_grid, read_table
 from netdesign.model.columns import Columns, plain
 from netdesign.model.dialects import is_aequilibrae
+from netdesign.model.drawing import LONGITUDE_LATITUDE
 from netdesign.model.settings import FORMAT_VERSION, Reading, with_changes
 
 BUILT_IN = {"capacity": "seville", "lines": "seville-lines", "roads": "seville-roads"}
 STARTING_SPEED_KMH = 30.0
 STARTING_NEW_LINES = 4
-TOLD_BY_COLUMNS = (
-    "demand",
-    "pattern",
-    "link",
-    "node",
-)  # most telling first; other tables need their name in the file's
+# The most telling first. Any other table needs its name in its file's.
+TOLD_BY_COLUMNS = ("demand", "pattern", "link", "node")
 MENDS: dict[Code, tuple[dict[str, Any], str]] = {
     Code.ZONES_ARE_NODES: ({"zones": "node_id"}, "The demand names nodes, so every node is a zone."),
     Code.NO_TRAVEL_TIME: (
@@ -122,7 +120,7 @@ def _stated_by_headings(folder: Path, files: Mapping[str, str | None], kind: str
     if (nodes := read.get("node")) and plain(nodes.headings.get("y_coord")) in ("lat", "latitude"):
         x, y = (abs(nodes.numbers(column, signed=True)) for column in ("x_coord", "y_coord"))
         if not ((x > 180) | (y > 90)).any():
-            stated["crs"] = "EPSG:4326"
+            stated["crs"] = LONGITUDE_LATITUDE
     if (
         (links := read.get("link"))
         and is_aequilibrae(links)
@@ -191,5 +189,6 @@ def adopt_tables(
             change, assumption = mends.pop(code)
             values = with_changes(values, change | {"assumptions": [*values["assumptions"], assumption]})
     with replacing(folder, [SETTINGS_FILE]) as stage:
+        require_no_scenario(folder, overwrite, [SETTINGS_FILE])  # another writer may have come first
         (stage / SETTINGS_FILE).write_text(settings_text(parse_settings(final, str(folder / "config.csv"))), "utf-8")
     return faults

@@ -14,6 +14,7 @@ from netdesign.errors import InputError, some_of
 from netdesign.importers.economics import with_placeholders, with_road_placeholders
 from netdesign.io import tntp
 from netdesign.io.demand import read_demand
+from netdesign.io.tables import read_table
 from netdesign.io.text import inner_suffix
 from netdesign.model.cells import texts
 from netdesign.model.columns import Columns
@@ -22,6 +23,7 @@ from netdesign.model.settings import Reading
 from netdesign.model.table import Table
 
 MINUTES_PER_UNIT = {"second": 1 / 60, "minute": 1.0, "hour": 60.0}
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm")  # a file with any other is read as TNTP
 NET_HEADER = (
     "init_node",
     "term_node",
@@ -112,8 +114,16 @@ def _links(file: tntp.File, options: TntpOptions) -> Table:
 def _nodes(links: Table, places: Table | None, first_through: float | None) -> Table:
     ids = sorted({*links.text("from_node_id"), *links.text("to_node_id")} - {""}, key=lambda node: (len(node), node))
     table = Table(links.source, {"node_id": texts(ids)}, [f"node {node}" for node in ids])
-    if places:
-        table, placed = places, set(places.text("node_id"))
+    if places is not None:
+        table = places
+        table.cells["node_id"] = table.references("node_id", ids, problem=None, required=False)
+        placed = set(table.text("node_id"))
+        if placed.isdisjoint(ids):
+            raise InputError(
+                f"{table.source}: it places no node of the network. Give lines of node, x and y with tabs or spaces "
+                "between, or a table whose name ends in .csv or .xlsx.",
+                *table.faults,
+            )
         unplaced = [node for node in ids if node not in placed]
         for name, cells in table.cells.items():
             table.cells[name] = texts([*cells, *(unplaced if name == "node_id" else [""] * len(unplaced))])
@@ -132,12 +142,14 @@ def import_tntp(net: Path, trips: Path, nodes: Path | None, options: TntpOptions
     reading, schemas = options.reading, kind_named(options.kind).tables
     network = tntp.read_file(net, reading.encoding, MAX_LINKS)
     links, places, declared = _links(network, options), None, None
-    if inner_suffix(trips) in (".csv", ".tsv", ".xlsx", ".omx"):
+    if inner_suffix(trips) in (*TABLE_SUFFIXES, ".omx"):
         demand = read_demand(trips, reading, schemas["demand"].columns())
     else:
         trips_file = tntp.read_file(trips, reading.encoding)
         demand, declared = tntp.trips(trips_file), trips_file.declared("TOTAL OD FLOW")
-    if nodes:
+    if nodes and inner_suffix(nodes) in TABLE_SUFFIXES:
+        places = read_table(nodes, PLACE_COLUMNS, reading)
+    elif nodes:
         columns = PLACE_COLUMNS.naming(reading.columns)
         places = tntp.records(tntp.read_file(nodes, reading.encoding), columns, ("node", "x", "y"))
     given = {"link": links, "demand": demand, "node": _nodes(links, places, network.declared("FIRST THRU NODE"))}

@@ -13,9 +13,9 @@ from netdesign.importers.clusters import cluster
 from netdesign.model.cells import texts
 from netdesign.model.drawing import node_points, on_sphere
 from netdesign.model.table import Table
+from netdesign.model.zoning import ENDS
 
 FARTHEST_KM = 10.0
-ENDS = ("o_zone_id", "d_zone_id")
 SIZES = ["population", "jobs"]
 
 

@@ -21,7 +21,7 @@ from netdesign.model.columns import Columns, Usage
 from netdesign.model.schema import Schema, Tables, needs_format_2, parse_tables
 from netdesign.model.settings import Reading, Settings
 from netdesign.model.table import Table
-from netdesign.model.zoning import ENDS
+from netdesign.model.zoning import zones_named
 
 SETTINGS_FILE = "scenario.toml"
 SCENARIO_FILES = (SETTINGS_FILE, "node.csv", "link.csv", "demand.csv")
@@ -86,7 +86,7 @@ def _read_zones(folder: _Folder, nodes: Table | None, demand: Table | None) -> T
     if not paths or demand is None or folder.reading.zones == "node_id" or (nodes and any(nodes.text("zone_id"))):
         return None
     zones = attempt([], lambda: read_table(paths[0], gmns.ZONE_COLUMNS, folder.reading))
-    named = {without_point_zero(name) for end in ENDS for name in set(demand.text(end))}
+    named = zones_named(demand)
     wanted = {name for name in zones.text("zone_id") if without_point_zero(name) in named} if zones else set()
     if nodes and zones and wanted and gmns.can_place(zones, nodes):
         folder.taken["zone"] = paths[0].name

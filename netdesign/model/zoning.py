@@ -16,6 +16,10 @@ MANY_STRAYS = 10  # so many ids that are nodes and no zones are not slips
 FEW_MOVED = 0.01  # of the ids that are both, the share whose node may lie outside the zone of its name
 
 
+def zones_named(demand: Table) -> set[str]:
+    return {without_point_zero(name) for end in ENDS for name in set(demand.text(end))}
+
+
 def node_zones(nodes: pd.DataFrame, zones: str | None) -> Texts:
     """The zone of each node, empty where it has none."""
     by_zone = zones == "zone_id" or (zones is None and (nodes["zone_id"] != "").any())

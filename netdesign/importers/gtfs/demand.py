@@ -13,9 +13,10 @@ from netdesign.importers.gravity import TRIPS_PER_RESIDENT, modelled_demand, req
 from netdesign.importers.gtfs.service import Service
 from netdesign.importers.gtfs.vehicles import in_service, vehicles_of
 from netdesign.importers.gtfs.walks import DETOUR
-from netdesign.importers.zones import ENDS, FARTHEST_KM, Zones
+from netdesign.importers.zones import FARTHEST_KM, Zones
 from netdesign.model.drawing import haversine_km, on_sphere
 from netdesign.model.table import Table
+from netdesign.model.zoning import ENDS
 
 ZONE_WIDTH_KM = 0.6  # of a zone made from stops: its riders can walk to any of them
 TRIPS_PER_PLACE = 1.0  # by all modes in an hour, for each place in today's vehicles; under half then ride

@@ -20,11 +20,11 @@ from netdesign.importers.osm.stations import place_stations
 from netdesign.importers.osm.streets import Streets, streets_of, without_loops
 from netdesign.importers.osm.ways import BUS, CAR, WAY_KINDS, Rules
 from netdesign.importers.zone_files import ZoneSource
-from netdesign.importers.zones import ENDS, Zones
-from netdesign.model.cells import without_point_zero
+from netdesign.importers.zones import Zones
 from netdesign.model.drawing import LONGITUDE_LATITUDE
 from netdesign.model.settings import FORMAT_VERSION
 from netdesign.model.table import Table
+from netdesign.model.zoning import zones_named
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -72,14 +72,10 @@ def _lay_out(
     if stations is not None:
         return between_stations(streets, stations, notes)
     if trips is not None:
-        return at_nodes(streets, np.flatnonzero(streets.nodes["node_id"].isin(_named_nodes(trips))))
+        return at_nodes(streets, np.flatnonzero(streets.nodes["node_id"].isin(zones_named(trips))))
     count = min(max_zones or (USUAL_ROAD_ZONES if kind == "roads" else USUAL_ZONES), len(streets.stops))
     notes.append(f"Placed {count:,} zones where junctions are dense.")
     return replace(at_nodes(streets, place_stations(streets, count)), has_centroids=kind == "roads")
-
-
-def _named_nodes(trips: Table | None) -> set[str]:
-    return set() if trips is None else {without_point_zero(node) for end in ENDS for node in set(trips.text(end))}
 
 
 def _cases(layout: Layout, trips: Table, kind: str, notes: list[str]) -> dict[str, dict[str, object]]:
@@ -149,7 +145,7 @@ def import_osm(
 
     notes: list[str] = []
     rules, by_node = Rules(tuple(ways), CAR if kind == "roads" else BUS), zones is None and stations is None
-    keep = _named_nodes(trips) if by_node else set()
+    keep = zones_named(trips) if by_node and trips is not None else set()
     if source is None:
         from netdesign.importers.osm.download import download
 

@@ -19,9 +19,9 @@ from netdesign.importers.economics import (
     with_placeholders,
 )
 from netdesign.importers.osm.layout import Layout
-from netdesign.importers.zones import ENDS
 from netdesign.model.drawing import on_sphere
 from netdesign.model.table import Table
+from netdesign.model.zoning import ENDS
 
 WALK_KMH = 5.0
 USUAL_KMH = {"roads": 20.0, "main-roads": 20.0, "tram": 20.0, "rail": 40.0}  # with stops, by kind of way

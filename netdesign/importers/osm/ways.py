@@ -30,6 +30,7 @@ _CLOSED |= {"bus", "psv", "taxi"}  # as values, they close a way to every other 
 _BLOCKS = ("bollard", "block", "jersey_barrier", "planter", "cycle_barrier", "chain", "debris")
 _NO_PASSENGERS = {"service": ("yard", "siding", "spur"), "usage": ("industrial", "military", "test")}
 _ONE_WAY = dict.fromkeys(("yes", "true", "1"), (FORWARD,)) | dict.fromkeys(("-1", "reverse"), (BACKWARD,))
+TOO_MANY_LANES = 30  # for any road: the tag is a slip
 _USUAL_LANES = {"motorway": 2, "trunk": 2}  # in each direction; 1 on other roads
 
 
@@ -55,7 +56,7 @@ def _count(text: str | None) -> float:
         count = min(map(float, (text or "0").split(";")))
     except ValueError:
         return 0.0
-    return count if 0 < count < 30 else 0.0
+    return count if 0 < count < TOO_MANY_LANES else 0.0
 
 
 def _bus_lanes(tags: Tags, suffix: str = "") -> float:
@@ -111,7 +112,9 @@ class Rules:
         return {}
 
     def why_dropped(self, tags: Tags) -> str:
-        if tags.get("area") != "yes" and self._is_road(tags):
+        if tags.get("area") == "yes":
+            return "marked as areas"
+        if self._is_road(tags):
             closed = f"closed to {'buses' if self.vehicle == BUS else 'cars'}"
             return closed if self._directions(tags) else "reversible by the hour"
         if tags.get("railway") in self.values("railway"):
