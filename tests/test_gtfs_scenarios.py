@@ -37,6 +37,15 @@ def feed(tmp_path):
     return write(tmp_path / "town.zip", **TWO_LINES)
 
 
+def test_stops_that_the_zones_do_not_cover_are_counted(feed):
+    def notes(latitudes):
+        zones = pd.DataFrame({"zone": ["south", "north"], "lon": -6.0, "lat": latitudes})
+        return " ".join(netdesign.import_gtfs(feed, zones=zones).settings["assumptions"])
+
+    assert "3 of 5 stops are over 2 km from every zone" in notes([37.30, 37.31])
+    assert "from every zone" not in notes([37.30, 37.34])
+
+
 def validated(path):
     assert [error.message for error in gtfs_guru.validate(str(path)).errors()] == []
     with zipfile.ZipFile(path) as archive:

@@ -76,6 +76,11 @@ def _nodes_and_walks(service: Service, zones: Zones, notes: list[str]) -> tuple[
     )
     if stranded := np.delete(zones.ids, access["start"]).tolist():
         notes.append(f"These zones have no stop within {walks.FARTHEST_ACCESS_KM:g} km: {some_of(stranded)}.")
+    if beyond := walks.stops_beyond_reach(service, zones.points):
+        notes.append(
+            f"{beyond:,} of {len(stops):,} stops are over {walks.FARTHEST_ACCESS_KM:g} km from every zone, so no trip "
+            "starts or ends there, and a plan may cut their lines. Add zones there, or raise the lines' min_frequency."
+        )
     return nodes, pd.concat(parts, ignore_index=True)
 
 

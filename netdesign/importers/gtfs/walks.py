@@ -59,6 +59,10 @@ def transfer_walks(service: Service) -> pd.DataFrame:
     return walks[np.isfinite(walks["minutes"])]
 
 
+def stops_beyond_reach(service: Service, zones: Floats) -> int:
+    return int((KDTree(on_sphere(zones)).query(on_sphere(service.points))[0] > FARTHEST_ACCESS_KM).sum())
+
+
 def access_walks(service: Service, zones: Floats) -> pd.DataFrame:
     """Walks (start, end, minutes) from zones to stops."""
     nearest_km = KDTree(on_sphere(service.points)).query(on_sphere(zones))[0]
