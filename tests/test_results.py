@@ -143,3 +143,8 @@ def test_the_figure_and_the_notebook_summary(seville, tmp_path):
     lines = figure.axes[0].collections[0]
     assert len(lines.get_segments()) == 88 and max(lines.get_linewidths()) > 5 * min(lines.get_linewidths())
     assert f"{seville.utility:,.0f} EUR" in seville._repr_html_()
+
+
+def test_another_programs_summary_is_no_result_to_compare(tmp_path, cli):
+    (tmp_path / "summary.json").write_text('{"format_version": "3.1"}')
+    assert "did not write it" in cli("compare", tmp_path, tmp_path, "--out", tmp_path / "both", expect=2).err

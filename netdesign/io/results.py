@@ -13,11 +13,11 @@ from netdesign.io.atomic import put_right
 from netdesign.io.release_1 import RELEASE_1_WORDS
 from netdesign.io.tables import read_table
 from netdesign.io.text import read_text
+from netdesign.model.columns import Columns
 from netdesign.model.drawing import Drawing
 from netdesign.model.outcome import Heading, Line, Outcome
 from netdesign.model.setting_words import setting_headings
 from netdesign.model.settings import FORMAT_VERSION, Reading
-from netdesign.model.table import Columns
 
 SUMMARY_KEYS = ("scenario", "utility", "revenue", "cost", "riders", "settings", "fingerprints", "warnings")
 REQUIRED = {  # the tables that are read back, and the columns that each must have
@@ -84,7 +84,8 @@ def _read_json(path: Path, keys: tuple[str, ...]) -> dict[str, Any]:
         values = json.loads(read_text(path))
     except ValueError:
         values = None
-    if isinstance(values, dict) and values.get("format_version", 1) > FORMAT_VERSION:
+    version = values.get("format_version") if isinstance(values, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(f"{path}: its format_version is newer than this netdesign reads. Upgrade netdesign.")
     if not isinstance(values, dict) or not values.keys() >= set(keys):
         raise _damaged(path)

@@ -221,7 +221,7 @@ def validate_settings(values: Mapping[str, Any], source: str, model: type[OfKind
         )
     if version == 1 and (keys := _too_new(values, model)):
         raise InputError(*(f"{source}: {key} is a setting of format 2. {SET_FORMAT_2}" for key in keys))
-    required = {"choice": {}} if "choice" in model.model_fields else {}
+    required: dict[str, Any] = {"choice": {}} if "choice" in model.model_fields else {}
     try:
         return model.model_validate(required | values)
     except ValidationError as invalid:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from netdesign.io.results import looked_up
+from netdesign.model.figures import MONEY
 from netdesign.model.outcome import Outcome
 from netdesign.model.setting_words import dotted, heading_of, setting_headings
 from netdesign.model.words import number, people, percent
@@ -23,6 +24,7 @@ from netdesign.report.units import Units, bare
 from netdesign.report.zones import ZoneChanges
 
 NOTABLE = 0.01  # of the riders
+STRANDED_WORDS = ("no route home", "riders home again")  # in the kinds' own warnings
 TRIP_FATES = {
     "riders": "Ride the network",
     "competing_mode": "Take the competing mode",
@@ -99,9 +101,8 @@ def _limits(outcome: Outcome) -> list[str]:
 
 def _stranded(outcome: Outcome) -> list[str]:
     count = outcome.summary.get("riders_without_route_home") or 0
-    is_news = count >= max(1, NOTABLE * outcome.accounts.riders) and not any(
-        "home" in warning for warning in outcome.warnings
-    )
+    is_warned_of = any(words in warning for warning in outcome.warnings for words in STRANDED_WORDS)
+    is_news = count >= max(1, NOTABLE * outcome.accounts.riders) and not is_warned_of
     return [f"There is no route home for {people(count)} of those who travel."] * is_news
 
 
@@ -119,7 +120,7 @@ def _answer(outcome: Outcome, units: Units) -> dict[str, Any]:
 
 def notebook_summary(outcome: Outcome) -> str:
     units = Units.of(outcome.summary["settings"])
-    utility = units.amount(outcome.accounts.utility, "{money} per {period}")
+    utility = units.amount(outcome.accounts.utility, MONEY)
     return render("notebook.html", **_answer(outcome, units), utility=utility)
 
 
@@ -129,7 +130,7 @@ def result_page(outcome: Outcome) -> str:
     history = {point["seconds"]: point["utility"] for point in summary["history"][1:]}  # the first would flatten it
     layers, sheets = result_layers(outcome, rows, zones), list(ResultSheets(outcome, rows, zones, units))
     background = summary["settings"].get("background")
-    utility = f"Best utility so far, {units.name('{money} per {period}')}"
+    utility = f"Best utility so far, {units.name(MONEY)}"
     return render(
         "result.html",
         **_answer(outcome, units),
