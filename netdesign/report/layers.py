@@ -169,7 +169,7 @@ def view_layer(view: View, rows: pd.DataFrame, outcome: Outcome) -> Layer:
     units = Units.of(outcome.summary["settings"])
     if view.key != "change":
         return _state_layer(view, rows, outcome, units)
-    is_open = (rows[next(other.width for other in outcome.views if other.key == "plan")] > 0).to_numpy()
+    is_open = (rows[outcome.decided] > 0).to_numpy()
     heading = outcome.headings.get(view.width, Heading(view.label))
     return change_layer(view.label, rows[view.width].to_numpy(float), is_open, heading, units)
 

@@ -96,6 +96,16 @@ def test_the_map_opens_on_the_additions_with_today_and_the_plan_a_click_away(scr
     assert drawn == [[1, 1, 0.5, 0], [0.75, 0.75, 0, 0], [1, 1, 0.125, 0]] and "Delay" in screen.text("#legend")
 
 
+def test_today_s_service_opens_on_today_and_a_line_without_riders_is_still_open(screen, tmp_path):
+    deserted = lines_scenario(tmp_path / "buses").with_settings({"choice.constant": -1000})
+    netdesign.evaluate(deserted).save(tmp_path / "deserted")
+    screen.open(tmp_path / "deserted").get_by_role("button", name="What changes").click()
+    assert "no change" in screen.text("#legend") and "not open" not in screen.text("#legend")
+    netdesign.evaluate(netdesign.load(tmp_path / "buses")).save(tmp_path / "today")
+    screen.open(tmp_path / "today")
+    assert screen.text("[aria-pressed=true]") == "Today"
+
+
 def test_roads_show_projects_congestion_and_the_distance_from_the_best(screen, pages):
     folder, result = pages("roads")
     page, projects = screen.open(folder), result.tables["projects"]

@@ -1,8 +1,10 @@
 // Ties the parts together.
 const tables = data.sheets.map(sheet => new Table(sheet));
-showLegend(data.layers[0]);  // first, since it takes room from the map
+// The change, unless there is none: then the view after it, which is today's.
+const firstLayer = data.layers[0].sizes.some(Boolean) || !data.layers[1].sizes.some(Boolean) ? 0 : 1;
+showLegend(data.layers[firstLayer]);  // first, since it takes room from the map
 frame(opening);
-showLayer(0);
+showLayer(firstLayer);
 map.on("moveend viewreset", draw);
 map.on("zoom", event => event.pinch && draw());
 selection.listeners.push(showDetails, () => byId("chosen").replaceWith(highlight()));
