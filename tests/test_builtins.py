@@ -161,3 +161,7 @@ def test_init_says_what_a_folder_lacks(tmp_path, cli):
     (tmp_path / "link.csv").write_text("from,to,travel_time\n1,2,8\n")
     assert "demand.csv: there is no such file" in cli("init", tmp_path).err
     assert "PLACEHOLDERS" in (tmp_path / "scenario.toml").read_text()
+
+
+def test_benchmark_names_a_kind_that_it_does_not_measure(cli):
+    assert "one of roads" in cli("benchmark", "seville-roads", expect=2).err

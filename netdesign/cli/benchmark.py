@@ -7,6 +7,7 @@ from typer import Argument, Exit, Option
 import netdesign
 from netdesign.cli.console import Method, MethodOption, warn
 
+MOST_VARIABLES = 100_000  # of the paper's form, for the rows that run on its matrices
 PAPER_NOTE = """\
 The paper's time is from other hardware and from MATLAB. Two updates in its code omit the demand weight, and its
 utility is measured on a loosely solved response, so its row is context, not a like-for-like figure."""
@@ -23,6 +24,16 @@ def _default_scenarios() -> list[str]:
         print("Their utilities are not comparable with the paper's.\n")
         return ["paper-3node", "nine-node", "seville"]
     return ["paper-3node", "paper-9node", "paper-seville"]
+
+
+def _variables(source: str) -> int:
+    found = netdesign.check(netdesign.load(source))
+    if "variables" not in found:
+        raise netdesign.InputError(
+            f"{source}: benchmark measures scenarios of capacity, and this is one of {found['kind']}. "
+            "`solve` gives any run's seconds and peak_memory_mb in summary.json."
+        )
+    return int(found["variables"])
 
 
 def _measure(source: str, options: dict[str, Any] | None) -> tuple[float, float, float, float]:
@@ -53,12 +64,12 @@ def benchmark(
     from concurrent.futures import ProcessPoolExecutor
 
     sources = sources or _default_scenarios()
-    sizes = {source: netdesign.check(netdesign.load(source))["variables"] for source in sources}
-    fitting = [source for source in sources if sizes[source] <= 100_000] or ["seville"]
+    sizes = {source: _variables(source) for source in sources}
+    fitting = [source for source in sources if sizes[source] <= MOST_VARIABLES] or ["seville"]
     largest = max(fitting, key=lambda source: sizes.get(source, 0))
     runs: list[tuple[str, str, dict[str, Any] | None]] = [(s, method.value, {"method": method.value}) for s in sources]
     runs.append((largest, "BLOCC on CSR", {"solver": "csr"}))
-    runs.append((largest, f"passengers, {netdesign.check(netdesign.load(largest))['variables']:,} variables", None))
+    runs.append((largest, f"passengers, {_variables(largest):,} variables", None))
     width, missed = max(len(source) for source, *_ in runs) + 2, []
     print(f"{'scenario':<{width}}{'run':<30}{'utility':>14}{'error':>10}{'seconds':>10}{'peak MB':>9}")
     for source, label, options in runs:

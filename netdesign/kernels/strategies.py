@@ -269,7 +269,7 @@ def _add_to_tally(service: Service, work: Workspace, tally: Tally) -> None:
         tally.gain[pattern] += total(gain)
         if len(tally.load) and service.frequency[pattern] > 0:
             aboard = none
-            for call in range(call, np.uint64(service.end_call[pattern])):  # noqa: B020
+            for call in range(call, np.uint64(service.end_call[pattern])):  # type: ignore[assignment]  # noqa: B020
                 boarding = where(work.boards[call], load_row(work.waited, service.stop[call]), 0.0)
                 aboard = where(work.alights[call], none, aboard) + boarding
                 tally.load[call] += total(aboard) * service.frequency[pattern]

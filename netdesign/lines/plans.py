@@ -10,7 +10,8 @@ from netdesign.errors import InputError, some_of
 from netdesign.lines.network import Design
 from netdesign.lines.problem import Problem
 from netdesign.lines.settings import items_of
-from netdesign.model.table import Columns, Table
+from netdesign.model.columns import Columns
+from netdesign.model.table import Table
 
 PLAN_TABLES = {
     "lines": Columns(["line_id"], ["frequency", "headway"], {"line_id": ("id", "line", "route_id")}),

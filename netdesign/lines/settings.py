@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, ValidationError, ValidatorFunctionW
 
 from netdesign.arrays import Ints, Texts
 from netdesign.model import schema
+from netdesign.model.cells import texts
 from netdesign.model.schema import AMOUNT, AMOUNT_OR_INF, ID, NEEDED_AMOUNT, NEEDED_TEXT, TEXT, Column, Schema, Typed
 from netdesign.model.settings import (
     Amount,
@@ -22,7 +23,7 @@ from netdesign.model.settings import (
     TripDefaults,
 )
 from netdesign.model.shapes import read_lines
-from netdesign.model.table import Table, texts
+from netdesign.model.table import Table
 
 SEPARATOR = ";"
 

@@ -26,7 +26,7 @@ from netdesign.model.cells import (
 )
 from netdesign.model.columns import Columns, Usage
 
-__all__ = ["Columns", "Table", "Usage", "as_text", "texts"]
+__all__ = ["Columns", "Table"]
 
 ROWS_SHOWN = 20
 SAMPLE_ROWS = 5000  # that settle a table's decimal mark
