@@ -15,7 +15,7 @@ import netdesign
 
 FINANCE = {"interest": 0.04, "lifetime_years": 30, "periods_per_year": 100}
 ANNUITY = 1 / sum(1.04**-year for year in range(1, 31)) / 100
-QUICK = {"time_limit": 0.6, "sensitivity": False}
+QUICK = {"sensitivity": False}
 
 
 def format_2(links, demand, projects=None, nodes=None, **settings):
