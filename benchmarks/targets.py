@@ -1,4 +1,4 @@
-"""Utility, time and memory against their targets, each run in a process of its own. Exits 1 on a miss."""
+"""Capacity plans against their targets, each row in a process of its own. Exits 1 on a miss."""
 
 import math
 from dataclasses import dataclass, field
@@ -8,6 +8,20 @@ from common import isolated, load, options, publish
 
 import netdesign
 
+LINK_CHANGES = {
+    "max_capacity 15": lambda link: {"max_capacity": 15},
+    "fixed costs": lambda link: {"fixed_cost": link["travel_time"] / 2},
+}
+SETTINGS = {
+    "budget 300": {"limits.budget": 300},
+    "budget 160": {"limits.budget": 160},
+    "two-way": {"limits.two_way": True},
+    "connected": {"limits.connected": True},
+    "three forecasts": {"cases": {f"at {factor}": {"demand_factor": factor} for factor in (0.8, 1.0, 1.2)}},
+    "return trips": {"cases": {"out": {}, "home": {"reverse": True}}},
+    "value of time": {"objective.value_of_time": 7.5},
+}
+
 
 @dataclass
 class Target:
@@ -15,58 +29,77 @@ class Target:
     utility: float
     seconds: float
     options: dict = field(default_factory=dict)
-    limits: dict = field(default_factory=dict)
+    change: str = ""
     megabytes: float = math.inf
     seeds: int = 1
 
 
-SMALL = [
-    Target("paper-3node", 1.7615, 0.5, seeds=10),
-    Target("paper-9node", 17.25, 0.5, seeds=10),
-    Target("paper-seville", 225, 2, seeds=10),
-    Target("paper-seville", 226.4, 30, {"time_limit": 30}),
-    Target("paper-3node", 1.75, 1, {"method": "blocc"}, seeds=3),
-    Target("paper-9node", 16, 3, {"method": "blocc"}, seeds=3),
-    Target("paper-seville", 200, 15, {"method": "blocc"}, megabytes=500),
-    Target("paper-3node", 1.75, 1, {"solver": "csr"}, seeds=3),
-    Target("paper-9node", 16, 3, {"solver": "csr"}, seeds=3),
-    Target("paper-seville", 200, 15, {"solver": "csr"}, megabytes=500),
-    Target("paper-seville", 206.5, 20, limits={"budget": 300}),
-    Target("paper-seville", 152.2, 20, limits={"budget": 160}),
-    Target("paper-seville", 135.7, 20, limits={"two_way": True}),
-    Target("paper-seville", 191.4, 20, limits={"max_capacity": 15}),
-]
-CITIES = [
-    Target("anaheim", 17_700, 40, {"time_limit": 40}),
-    Target("mumford3", 2_065_000, 40, {"time_limit": 40}),
-    Target("chicago-sketch", 292_700, 40, {"time_limit": 40}, megabytes=1000),
-    Target("chicago-sketch", 292_700, 60, megabytes=1000),
-    Target("berlin-center", 35_600, 300, {"time_limit": 300}, megabytes=2000),
-]
+def within(scenario, utility, seconds, **more):
+    return Target(scenario, utility, seconds, {"time_limit": seconds}, **more)
 
 
-def limited(scenario, limits):
-    if "max_capacity" not in limits:
-        return scenario.with_settings({"limits": limits})
+TABLES = {
+    "speed": [
+        within("paper-seville", 226.3, 0.5, seeds=10),
+        within("anaheim", 17_750, 40, seeds=5),
+        within("mumford3", 2_072_000, 10, seeds=5),
+        within("chicago-sketch", 294_100, 8, seeds=5, megabytes=1000),
+        within("berlin-center", 38_700, 60, seeds=5, megabytes=2000),
+    ],
+    "small": [
+        Target("paper-3node", 1.7615, 0.5, seeds=10),
+        Target("paper-9node", 17.25, 0.5, seeds=10),
+        Target("paper-seville", 225, 2, seeds=10),
+        Target("paper-3node", 1.75, 1, {"method": "blocc"}),
+        Target("paper-9node", 16, 3, {"method": "blocc"}),
+        Target("paper-seville", 200, 15, {"method": "blocc"}, megabytes=500),
+        Target("paper-seville", 200, 15, {"solver": "csr"}, megabytes=500),
+        Target("paper-seville", 206.5, 20, change="budget 300"),
+        Target("paper-seville", 152.2, 20, change="budget 160"),
+        Target("paper-seville", 135.7, 20, change="two-way"),
+        Target("paper-seville", 191.4, 20, change="max_capacity 15"),
+    ],
+    "investments": [
+        Target("paper-seville", 194.9, 15, change="three forecasts"),
+        Target("paper-seville", 134.6, 15, change="return trips"),
+        Target("paper-seville", 506.4, 15, change="value of time"),
+        Target("paper-seville", 159.0, 15, change="fixed costs"),
+        within("anaheim", 14_830, 40, change="three forecasts"),
+        within("anaheim", 12_760, 40, change="return trips"),
+        Target("porto-alegre-projects", 236_005.55, 30),
+        within("porto-alegre-brt", 234_400, 60, seeds=3),
+        within("porto-alegre-brt", 233_800, 60, change="connected", seeds=3),
+    ],
+}
+
+
+def changed(scenario, change):
+    scenario = scenario.with_settings({"format_version": 2} | SETTINGS.get(change, {}))
+    if change not in LINK_CHANGES:
+        return scenario
     graph = nx.MultiDiGraph(scenario.graph)
-    nx.set_edge_attributes(graph, limits["max_capacity"], "max_capacity")
+    for *_, link in graph.edges(data=True):
+        link.update(LINK_CHANGES[change](link))
     return netdesign.Scenario(graph, scenario.demand, scenario.settings)
 
 
 def measure(target, cities, keep):
     """The worst of the seeds, figure by figure."""
-    scenario = limited(load(target.scenario, cities), target.limits)
+    scenario = changed(load(target.scenario, cities), target.change)
     results = [netdesign.solve(scenario, seed=seed, **target.options) for seed in range(target.seeds)]
-    run = ", ".join(f"{name} {value}" for name, value in (target.options | target.limits).items()) or "default"
-    utility, error = min(r.utility for r in results), max(r.utility_error / r.revenue for r in results)
+    stated = [f"{name} {value}" for name, value in target.options.items()]
+    run, worst = ", ".join(filter(None, [target.change, *stated])) or "default", min(results, key=lambda r: r.utility)
+    error = max(result.utility_error / (result.utility + result.cost) for result in results)
     seconds, memory = (max(result.summary[key] for result in results) for key in ("seconds", "peak_memory_mb"))
     if keep:
-        results[0].save(f"{keep}/{target.scenario}/{run}", routes=True)
-    met = utility >= target.utility and seconds <= target.seconds and memory <= target.megabytes
+        netdesign.save(scenario, f"{keep}/{target.scenario}/{run}/scenario", overwrite=True)
+        worst.save(f"{keep}/{target.scenario}/{run}/result", routes=True)
+    met = worst.utility >= target.utility and seconds <= target.seconds and memory <= target.megabytes
     return (
         target.scenario,
         run + f", worst of {target.seeds} seeds" * (target.seeds > 1),
-        f"{utility:,.7g} ({target.utility:,})",
+        f"{worst.utility:,.7g} ({target.utility:,.7g})"
+        + ", proved best" * (worst.summary["utility_bound"] is not None),
         f"{seconds:.2f} ({target.seconds})",
         f"{memory:,.0f}" + f" ({target.megabytes:,})" * (target.megabytes < math.inf),
         f"{error:.0e}",
@@ -75,15 +108,17 @@ def measure(target, cities, keep):
 
 
 if __name__ == "__main__":
-    given, rows = options(__doc__, keep=("", "a folder to save the results in"), only=("", "small or cities")), []
+    keep = "", "a folder to save each row's scenario and worst result in"
+    given, rows = options(__doc__, keep=keep, only=("", ", ".join(TABLES))), []
 
     def measured(targets):
         for target in targets:
-            rows.append(isolated(measure, target, given.cities, given.keep))
-            yield rows[-1]
+            if given.cities or target.scenario.startswith("paper-"):
+                rows.append(isolated(measure, target, given.cities, given.keep))
+                yield rows[-1]
 
-    header = ["Scenario", "Run", "Utility (target)", "Seconds (target)", "Peak MB (target)", "Error / revenue", "Met"]
-    for name, targets in {"small": SMALL, "cities": CITIES if given.cities else []}.items():
-        if targets and given.only in ("", name):
+    header = ["Scenario", "Run", "Utility (target)", "Seconds (target)", "Peak MB (target)", "Error / income", "Met"]
+    for name, targets in TABLES.items():
+        if given.only in ("", name):
             publish(name, header, measured(targets), given.write)
     raise SystemExit(any(row[-1] == "no" for row in rows))

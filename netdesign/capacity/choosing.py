@@ -62,9 +62,11 @@ def choose(
     set_work = judge.move_work * (PROOF_MOVES if is_fixed else 1.0)
     sets = sets_that_fit(menu, int(min(MOST_SETS, 3 * effort.cores * span / effort.span_of(set_work))) + 1)
     if not sets:
-        return Chosen(search_sets(menu, judge, trials, judge.move_work, effort, effort.remaining - end, rng))
+        return Chosen(
+            search_sets(menu, judge, trials, judge.move_work, effort, effort.remaining - end, rng, judge.annealing)
+        )
     warming = min(BEFORE_PROOF * span, effort.span_of(len(sets) * judge.move_work / 10))
-    rival = best_of(search_sets(menu, judge, trials, judge.move_work, effort, warming, rng))
+    rival = best_of(search_sets(menu, judge, trials, judge.move_work, effort, warming, rng, judge.annealing))
     effort.stage = "trying every set of projects"
     best, bound = prove_best(judge, sets, rival, effort, effort.remaining - end)
     return Chosen([best], bound if is_fixed and np.isfinite(bound) else None, exhaustive=True)

@@ -63,6 +63,17 @@ class Schedule:
 
 
 @dataclass(frozen=True)
+class Cooling:
+    """Temperatures are shares of what a usual link's price is worth, and fall geometrically."""
+
+    first: float
+    last: float
+    culled: float = 0.25
+    """The share of a row's runs that is replaced by copies of the best ones at each look."""
+    looks: int = 16
+
+
+@dataclass(frozen=True)
 class Priced:
     """Where a run ended."""
 
@@ -132,7 +143,7 @@ class PriceMoves:
     def _start(self, prices: Sequence[Floats]) -> Walk:
         rows = np.column_stack([prices[run % len(prices)] for run in range(self.runs)])
         none = np.zeros(rows.shape)
-        return Walk(*map(singles, (rows, rows, np.full(self.runs, -np.inf), none, none, none)))
+        return Walk(*map(singles, (rows, rows, np.full(2 * self.runs, -np.inf), none, none, none)))
 
     def _by_run(self, rows: Floats) -> Floats:
         return floats(rows.reshape(-1, self.runs).T)
@@ -182,17 +193,19 @@ class PriceMoves:
         self,
         market: Market,
         prices: Sequence[Floats],
-        heat: tuple[float, float],
+        heat: Cooling,
         stint: Stint,
         rng: np.random.Generator,
     ) -> list[Priced]:
-        """`heat` is the first and the last temperature, as shares of what a usual link's price is worth."""
-        walk, scratch, (first, last) = self._start(prices), self.new_scratch(), heat
+        walk, scratch, first, last = self._start(prices), self.new_scratch(), heat.first, heat.last
+        culled, rows = min(int(heat.culled * self.runs), self.runs - 1), walk.price.reshape(-1, self.runs)
         while stint.fraction < 1:
-            count, start, end = stint.next_batch(self.round_work)
+            count, start, end = stint.next_batch(self.round_work, heat.looks)
             temperature = self.network.price_scale * first * (last / first) ** np.linspace(start, end, count + 1)
             losses = singles(temperature[:, None] * rng.standard_exponential((count + 1, self.runs)))
             moves = self._no_moves._replace(draws=rng.random((count, self.runs, 5)), losses=losses)
             walk_prices(self._layout, scratch, market, walk, self._no_descent, moves, 0)
+            order = np.argsort(-walk.best[self.runs :], kind="stable")
+            rows[:, order[self.runs - culled :]] = rows[:, np.resize(order[: self.runs - culled], culled)]
             stint.spend((count + 1) * self.round_work + BATCH_WORK)
         return self.assess(market, list(self._by_run(walk.best_price)), scratch)

@@ -18,7 +18,7 @@ from netdesign.capacity.candidates import (
     prices_give_plans,
 )
 from netdesign.capacity.network import Delays, Network
-from netdesign.capacity.price_moves import Priced, PriceMoves, Recipe
+from netdesign.capacity.price_moves import Cooling, Priced, PriceMoves, Recipe
 from netdesign.capacity.regions import differing_region
 from netdesign.search.effort import Effort, Stint
 
@@ -35,17 +35,17 @@ class PriceSearch:
     """An Adam run's steps, per square root of the arcs: prices take about as long to settle as the network is wide."""
     fresh_share: float = 0.15
     """Of the generations: they start from no parent."""
-    moves_per_arc: float = 40.0
+    moves_per_arc: float = 20.0
     """What annealing that starts hot needs to settle again. A network for which that is affordable is *meltable*."""
     least_melts: float = 2.0
     """Meltable means that the run has room for this many such coolings."""
-    breeding_share: tuple[float, float] = (0.15, 0.88)
+    breeding_share: tuple[float, float] = (0.3, 0.88)
     """Of the run, where the network is meltable and where it is not."""
     melting_share: float = 0.85
     """Of what is left after breeding."""
-    hot: tuple[float, float] = (0.014, 1e-4)
-    cold: tuple[float, float] = (3e-5, 3e-6)
-    """First and last temperatures of melting and of the final polish: see `PriceMoves.anneal`."""
+    hot: Cooling = Cooling(0.006, 1e-4)
+    cold: Cooling = Cooling(3e-5, 3e-6, culled=0.75)
+    """For melting, and for the final polish."""
     recombining_share: float = 0.5
     """Of the finish. The rest polishes."""
     scoring_share: float = 0.3
@@ -53,7 +53,7 @@ class PriceSearch:
     capped_shares: tuple[float, float] = (0.4, 0.5)
     """Under max_delay: of a run, for Adam without the cap; and of the rest, with it. Annealing then opens and shuts."""
     capped_recipe: Recipe = field(default_factory=lambda: Recipe(1.0, 0.05))
-    capped_heat: tuple[float, float] = (1e-3, 1e-5)
+    capped_heat: Cooling = Cooling(1e-3, 1e-5, culled=0.0)
     closing_share: Range = (0.02, 0.7)
     """Under max_delay a link is closed if it is wanted for less than this share of those who would come."""
 
@@ -154,7 +154,7 @@ class _Search:
             return start.price
         return start.price + closed_prices(self.network, start.level)
 
-    def anneal(self, heat: tuple[float, float], span: float, waves: int, among: int) -> None:
+    def anneal(self, heat: Cooling, span: float, waves: int, among: int) -> None:
         def cool(core: int, rng: np.random.Generator, stint: Stint) -> list[Candidate]:
             best = self.population[:among]
             prices = [self._walking_prices(best[(core + run) % len(best)]) for run in range(self.moves.runs)]

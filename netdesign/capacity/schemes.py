@@ -15,7 +15,7 @@ from netdesign.capacity.route_solver import RouteSolver
 from netdesign.kernels.prices import DETERRING_PRICE
 from netdesign.model.choices import LinkChoices
 from netdesign.search.effort import Stint
-from netdesign.search.projects import Judge, Trial
+from netdesign.search.projects import Annealing, Judge, Trial
 
 GUESS_WORK = 6e-5  # Python's share of a guess
 
@@ -24,12 +24,16 @@ GUESS_WORK = 6e-5  # Python's share of a guess
 class Racing:
     """A set is solved for only as long as it might still win."""
 
-    rounds: tuple[int, ...] = (4, 4, 8, 8)
+    rounds: tuple[int, ...] = (1, 1, 2, 4, 8)
     """Between looks at its estimate."""
+    usual_rounds: float = 5.0
+    """What a set gets on average."""
     doubt: float = 1.5
     """It is dropped when its estimate is below its rival's by this many times the estimate's own uncertainty."""
     tolerance: float = 1e-6
     """Of the income: what is proved of the winner, where sets are proved."""
+    first_proof: int = 6
+    """Rounds before the first certificate, which rules most sets out."""
     most_rounds: int = 3000
 
 
@@ -43,24 +47,17 @@ class Built:
 
 class SchemeJudge(Judge[Built], Protocol):
     move_work: float
+    annealing: Annealing
 
 
 class FixedSizes:
-    """Judges sets whose links all have known sizes. Links without a choice keep those of `base`."""
+    """Judges sets whose links all have known sizes."""
 
-    def __init__(
-        self, network: Network, choices: LinkChoices, base: Floats | None = None, how: Racing | None = None
-    ) -> None:
-        self.network, self.choices, self.base, self.how = network, choices, base, how or Racing()
-        self.move_work = sum(self.how.rounds) / 2 * RouteSolver.round_work(network) + PYTHON_WORK
+    annealing = Annealing(proposals=1)
 
-    def _level(self, chosen: Flags) -> Floats:
-        level = self.choices.level(chosen)
-        return (
-            level
-            if self.base is None
-            else np.where(np.append(chosen, True)[self.choices.switch], np.maximum(level, self.base), level)
-        )
+    def __init__(self, network: Network, choices: LinkChoices, how: Racing | None = None) -> None:
+        self.network, self.choices, self.how = network, choices, how or Racing()
+        self.move_work = self.how.usual_rounds * RouteSolver.round_work(network) + PYTHON_WORK
 
     def _solver(self, near: Trial[Built], capacity: Floats) -> RouteSolver:
         if near.state.solver is None:
@@ -74,17 +71,11 @@ class FixedSizes:
         return Trial(chosen, utility, utility + error if error < np.inf else error, Built(found, solver))
 
     def guess(self, near: Trial[Built], chosen: Flags, stint: Stint) -> float:
-        """The utility if delays stayed as they are."""
-        network, level, old = self.network, self._level(chosen), near.state.candidate
-        price = old.price + closed_prices(network, level)
-        price[network.members[level > old.level]] = 0.0
-        stint.spend(network.round_work + GUESS_WORK)
-        return network.income(network.load(network.routing_time + price)) - network.limits.cost(
-            network.limits.on_links(level)
-        )
+        """Under unchanged delays, estimates err by more than neighbours differ, so none is made."""
+        return 0.0
 
     def score(self, near: Trial[Built], chosen: Flags, rival: float, stint: Stint) -> Trial[Built]:
-        network, level = self.network, self._level(chosen)
+        network, level = self.network, self.choices.level(chosen)
         capacity = network.limits.on_links(level)
         solver, cost, earlier = self._solver(near, capacity), network.limits.cost(capacity), np.inf
         for rounds in self.how.rounds:
@@ -100,11 +91,11 @@ class FixedSizes:
         return self._trial(chosen, level, solver, income, np.inf)
 
     def settle(self, near: Trial[Built], chosen: Flags, rival: float, stint: Stint) -> Trial[Built]:
-        network, level, how = self.network, self._level(chosen), self.how
+        network, level, how = self.network, self.choices.level(chosen), self.how
         capacity = network.limits.on_links(level)
         solver, done = self._solver(near, capacity), 0
         while True:
-            rounds = max(sum(how.rounds), done // 2)
+            rounds = max(how.first_proof, done // 2)
             solver.advance(rounds)
             plan, done = certify(network, capacity, solver.routes(), solver.price), done + rounds
             going = stint.spend(solver.work_of(rounds + 3) + PYTHON_WORK) and done < how.most_rounds
@@ -114,7 +105,7 @@ class FixedSizes:
 
     def bound(self, chosen: Flags, stint: Stint) -> float:
         """Delays can only lose riders."""
-        network, level = self.network, self._level(chosen)
+        network, level = self.network, self.choices.level(chosen)
         stint.spend(network.round_work + GUESS_WORK)
         undelayed = network.load(network.time + closed_prices(network, level))
         return network.income(undelayed) - network.limits.cost(network.limits.on_links(level))
@@ -123,6 +114,7 @@ class FixedSizes:
 class FreeSizes:
     """Judges sets that leave links to size, by a short Adam run from a neighbour's prices."""
 
+    annealing = Annealing()
     RECIPES = (Recipe(1.0, 0.1), Recipe(3.0, 0.05), Recipe(0.3, 0.3), Recipe(1.0, 0.4))
     STEPS_PER_ROOT = 15  # as in the price search, but from a warm start
 

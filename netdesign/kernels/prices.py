@@ -54,7 +54,7 @@ class Market(NamedTuple):
 class Walk(NamedTuple):
     price: Floats  # inf closes an arc
     best_price: Floats
-    best: Floats  # one row: the merit of best_price
+    best: Floats  # two rows: the merit of best_price, and that of price after annealing
     kept: Floats  # scratch from here on
     cost: Floats
     load: Floats
@@ -267,6 +267,7 @@ def walk_prices(
         else:
             refused = merit < current - load_part(moves.losses, turn, runs)
             current = where(refused, current, merit)
+            store_row(walk.best, 1, current)
             for arc in range(len(market.time)):
                 store_row(kept, arc, where(refused, load_part(kept, arc, runs), load_part(price, arc, runs)))
                 store_row(price, arc, load_part(kept, arc, runs))

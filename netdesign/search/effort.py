@@ -91,10 +91,10 @@ class Stint:
         self._last_spent = math.inf
         return Stint(self.effort, min(self.effort.span_of(work), max(self.effort.seconds_left, 0.0) / 2))
 
-    def next_batch(self, step_work: float) -> tuple[int, float, float]:
+    def next_batch(self, step_work: float, batches: int = LEAST_BATCHES) -> tuple[int, float, float]:
         """How many steps to run before looking at the clock again, and the fractions that they span."""
         start, step = self.fraction, self.effort.span_of(step_work)
-        steps = max(1, math.ceil(min(BATCH_SPAN, self.span / LEAST_BATCHES, self.span * (1.0 - start)) / step))
+        steps = max(1, math.ceil(min(BATCH_SPAN, self.span / batches, self.span * (1.0 - start)) / step))
         return steps, start, min(start + steps * step / self.span, 1.0)
 
 
