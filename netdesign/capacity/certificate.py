@@ -85,5 +85,6 @@ def certify(network: Network, capacity: Floats, routes: Routes, price: Floats) -
         income=float(network.worth @ riders + by_time),
         cost=network.limits.cost(capacity),
         case_error=_errors(network, riders, price, gaps, best),
+        gap=float(gaps.sum()),
         income_at_prices=network.income(best),
     )

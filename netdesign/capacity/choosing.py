@@ -7,6 +7,7 @@ import numpy as np
 
 from netdesign.arrays import Flags, sum_by
 from netdesign.capacity.candidates import Candidate, leaders
+from netdesign.capacity.network import Network
 from netdesign.capacity.schemes import Built, FixedSizes, SchemeJudge
 from netdesign.model.choices import FREE, LinkChoices
 from netdesign.search.effort import Effort
@@ -14,7 +15,8 @@ from netdesign.search.projects import Trial, best_of, prove_best, search_sets, s
 from netdesign.search.set_moves import allowed_part
 
 MOST_SETS = 20_000
-PROOF_MOVES = 6.0  # ruling a set out takes about as long as scoring this many
+PROOF_MOVES = 3.0  # ruling a set out takes about as long as scoring this many
+MOST_PROOF_WORK = 120.0  # without a time limit
 BEFORE_PROOF = 0.08  # of the span, for annealing: a good rival rules sets out sooner
 STARTING_SHARE = 0.1  # of the span, at most, for scoring the sets to start from
 
@@ -23,11 +25,19 @@ STARTING_SHARE = 0.1  # of the span, at most, for scoring the sets to start from
 class Chosen:
     trials: list[Trial[Built]]  # the best first
     bound: float | None = None  # proved, on any plan's utility
-    exhaustive: bool = False  # every set was tried
 
     @property
     def candidates(self) -> list[Candidate]:
         return leaders([trial.state.candidate for trial in self.trials if trial.utility > -np.inf])
+
+
+def proof_work(network: Network, choices: LinkChoices) -> float:
+    """The work on each core to allow for trying every set, or 0 where that would take too long. It ends when done."""
+    set_work = PROOF_MOVES * FixedSizes(network, choices).move_work
+    sets = (
+        sets_that_fit(choices.menu, int(min(MOST_SETS, MOST_PROOF_WORK / set_work))) if choices.all_or_nothing else None
+    )
+    return 0.0 if sets is None else len(sets) * set_work
 
 
 def _unscored(chosen: Flags, plan: Candidate) -> Trial[Built]:
@@ -69,4 +79,4 @@ def choose(
     rival = best_of(search_sets(menu, judge, trials, judge.move_work, effort, warming, rng, judge.annealing))
     effort.stage = "trying every set of projects"
     best, bound = prove_best(judge, sets, rival, effort, effort.remaining - end)
-    return Chosen([best], bound if is_fixed and np.isfinite(bound) else None, exhaustive=True)
+    return Chosen([best], bound if is_fixed and np.isfinite(bound) else None)

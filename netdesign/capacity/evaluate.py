@@ -4,17 +4,21 @@ import numpy as np
 
 from netdesign.arrays import Floats
 from netdesign.capacity.certificate import certify
+from netdesign.capacity.interior import USUAL_STEPS, finish, step_work
 from netdesign.capacity.matrix_solver import MatrixSolver
 from netdesign.capacity.network import Delays, Network
 from netdesign.capacity.plan import Plan
-from netdesign.capacity.route_solver import RouteSolver
+from netdesign.capacity.route_solver import CALL_WORK, RouteSolver
 from netdesign.model.investments import ROUNDING
-from netdesign.search.effort import Watch
+from netdesign.search.effort import BATCH_SPAN, Watch
 
 DEFAULT_TOLERANCE = 1e-4
 SETTLED = 2e-5
 PATIENCE_WORK = 0.4  # of modelled work, before a settled answer is taken without its certificate
 OVERLOAD = 1e-5
+ROUNDS_BEFORE_NEWTON = 100  # they find most of the routes
+NEWTON_PASSES = 5
+GOAL_MARGIN = 0.5  # of the tolerance: a pass aims below it, as routes that it lacks add to the gap
 MOST_STEPS = 100_000  # without a tolerance: small networks that have not settled by then never do
 
 
@@ -29,20 +33,49 @@ def _settled(plan: Plan, earlier: Plan) -> bool:
     return max(map(abs, moves)) <= SETTLED * plan.income
 
 
+def _by_newton(solver: RouteSolver, plan: Plan, goal: float, watch: Watch) -> Plan:
+    """One interior-point pass on the solver's routes, from which the solver then goes on."""
+    network = solver.network
+    gaps = plan.gap, plan.gap * (GOAL_MARGIN * goal / plan.utility_error) ** 2
+    solver.resume(*finish(network, network.arc_capacity(plan.capacity), solver.routes(), solver.price, gaps, watch))
+    finished = certify(network, plan.capacity, solver.routes(), solver.price)
+    solver.advance(1)  # adds the routes that the new prices make cheapest
+    return finished
+
+
+def _newton_pays(solver: RouteSolver | MatrixSolver, capacity: Floats, rounds: int) -> bool:
+    """Whether the rounds so far have taken as long as a pass would."""
+    if not isinstance(solver, RouteSolver) or solver.top_price < np.inf or rounds < ROUNDS_BEFORE_NEWTON:
+        return False
+    network = solver.network
+    return USUAL_STEPS * step_work(network, solver.routes(), network.arc_capacity(capacity)) < rounds * solver.step_work
+
+
 def converge(
-    solver: RouteSolver | MatrixSolver, capacity: Floats, watch: Watch, tolerance: float | None = None
+    solver: RouteSolver | MatrixSolver,
+    capacity: Floats,
+    watch: Watch,
+    tolerance: float | None = None,
+    patience: float = PATIENCE_WORK,
 ) -> tuple[Plan, bool]:
     """The best-certified plan, and whether it converged.
 
     A `tolerance` bounds `utility_error` as a share of income. The bound is often a hundred times the true
-    error, so without one, a long run also ends when its answer has settled.
+    error, so without one, a run that has done `patience` work also ends when its answer has settled.
     """
-    network = solver.network
-    negligible = negligible_income(network)
-    batch = int(np.clip(0.05 / solver.step_work, 1, 1000))
+    network, done, worked, going, newton_at = solver.network, 0, 0.0, True, 0
+    batch = int(np.clip(BATCH_SPAN / solver.step_work, 1, 1000))
     plan = best = certify(network, capacity, solver.routes(), solver.price)
-    done, going = 0, True
-    while best.utility_error > (tolerance or DEFAULT_TOLERANCE) * max(best.income, negligible):
+
+    def goal() -> float:
+        return (tolerance or DEFAULT_TOLERANCE) * max(best.income, negligible_income(network))
+
+    def spend(work: float) -> bool:
+        nonlocal worked, going
+        worked, going = worked + work, going and watch(work)
+        return going
+
+    while best.utility_error > goal():
         if not going or (tolerance is None and done > MOST_STEPS):
             return best, False
         target = done + max(20, done // 4)
@@ -50,12 +83,18 @@ def converge(
             steps = min(batch, target - done)
             solver.advance(steps)
             done += steps
-            going = watch(steps * solver.step_work + 2e-5)
+            spend(steps * solver.step_work + CALL_WORK)
         earlier, plan = plan, certify(network, capacity, solver.routes(), solver.price)
         best = min(plan, best, key=lambda scored: scored.utility_error)
-        patient = done < 20_000 and done * solver.step_work < PATIENCE_WORK
-        if tolerance is None and going and not patient and _settled(plan, earlier):
+        if tolerance is None and going and worked > patience and _settled(plan, earlier):
             return plan, True
+        if going and best.utility_error > goal() and done >= newton_at and _newton_pays(solver, capacity, done):
+            assert isinstance(solver, RouteSolver)
+            for _ in range(NEWTON_PASSES):
+                if going and best.utility_error > goal():
+                    plan = _by_newton(solver, plan, goal(), spend)
+                    best = min(plan, best, key=lambda scored: scored.utility_error)
+            newton_at = NEWTON_PASSES * done  # if that failed, the rounds get a long turn
     return best, True
 
 
@@ -66,7 +105,12 @@ def overloaded(solver: RouteSolver, capacity: Floats) -> bool:
 
 
 def score(
-    network: Network, capacity: Floats, watch: Watch, price: Floats | None = None, tolerance: float | None = None
+    network: Network,
+    capacity: Floats,
+    watch: Watch,
+    price: Floats | None = None,
+    tolerance: float | None = None,
+    patience: float = PATIENCE_WORK,
 ) -> tuple[Plan, bool]:
     """Score link capacities on routes, from `price` if there is a good guess."""
     price = np.zeros(len(network.time)) if price is None else price
@@ -80,11 +124,11 @@ def score(
             calm = calm + 1 if stuck else 0
             return watch(seconds) and calm < 3
 
-        outcome = converge(capped, capacity, until_stuck, tolerance)
+        outcome = converge(capped, capacity, until_stuck, tolerance, patience)
         if not overloaded(capped, capacity):
             return outcome
         price = capped.price
-    return converge(RouteSolver(network, capacity, price), capacity, watch, tolerance)
+    return converge(RouteSolver(network, capacity, price), capacity, watch, tolerance, patience)
 
 
 def broken_limits(network: Network, plan: Plan) -> list[str]:

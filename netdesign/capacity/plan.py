@@ -19,6 +19,7 @@ class Plan:
     income: float  # fares, rider value and time benefit, weighted over the cases
     cost: float
     case_error: Floats  # (C,) each case's weighted part of the error
+    gap: float  # of duality, over all cases
     income_at_prices: float  # what the prices alone imply; it meets `income` at equilibrium
 
     @property

@@ -17,7 +17,7 @@ TIE_BREAK = 4e-6  # of a trip's time: just visible in single precision
 ROUNDING_MARGIN = 1e-5  # of the budget, so that a plan that fits in single precision fits in double
 STRICT = 1e6  # the weight of a violation, where the prices themselves must give the plan
 BATCH_WORK = 1e-4  # Python's share of a batch
-ARC_WORK = 2.5e-9  # the kernels' own, for a row of runs
+ARC_WORK = 6e-9  # the kernels' own, for a row of runs
 
 
 @dataclass(frozen=True)

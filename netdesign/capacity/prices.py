@@ -35,17 +35,25 @@ class PriceSearch:
     """An Adam run's steps, per square root of the arcs: prices take about as long to settle as the network is wide."""
     fresh_share: float = 0.15
     """Of the generations: they start from no parent."""
-    moves_per_arc: float = 20.0
-    """What annealing that starts hot needs to settle again. A network for which that is affordable is *meltable*."""
-    least_melts: float = 2.0
-    """Meltable means that the run has room for this many such coolings."""
-    breeding_share: tuple[float, float] = (0.3, 0.88)
-    """Of the run, where the network is meltable and where it is not."""
+    generations: int = 6
+    """That breeding wants before annealing gets any more than the finish."""
+    breeding_share: Range = (0.25, 0.6)
+    """Of the run: the least and the most, where annealing follows."""
+    large_breeding_share: float = 0.92
+    """Of the run, where the network is too large for annealing to do much."""
+    least_moves_per_arc: float = 8.0
+    """A run with room for fewer annealing moves than this counts as too large."""
     melting_share: float = 0.85
     """Of what is left after breeding."""
-    hot: Cooling = Cooling(0.006, 1e-4)
+    hottest: float = 0.006
+    settling_moves: float = 1500.0
+    heat_growth: float = 0.7
+    """Melting starts at `hottest` if it has this many moves per arc, over all runs, to settle again. With fewer, it
+    starts colder, by their ratio to this power."""
+    cooled: float = 1 / 40
+    """Its last temperature over its first."""
     cold: Cooling = Cooling(3e-5, 3e-6, culled=0.75)
-    """For melting, and for the final polish."""
+    """The final polish."""
     recombining_share: float = 0.5
     """Of the finish. The rest polishes."""
     scoring_share: float = 0.3
@@ -119,15 +127,13 @@ class _Search:
             ]
         return moves.anneal(market, prices, how.capped_heat, stint.part(1.0), rng)
 
+    def generation_span(self) -> float:
+        steps = self.how.steps_per_root * np.sqrt(len(self.network.time) / len(self.network.case_weight))
+        return self.effort.span_of(2 * steps * self.moves.round_work + self.moves.runs * CHILD_WORK)
+
     def breed(self, span: float) -> None:
         how, runs, cores = self.how, self.moves.runs, self.effort.cores
-        trial_work = (
-            2
-            * how.steps_per_root
-            * np.sqrt(len(self.network.time) / len(self.network.case_weight))
-            * self.moves.round_work
-        )
-        generations = max(1, round(span / self.effort.span_of(trial_work + runs * CHILD_WORK)))
+        generations = max(1, round(span / self.generation_span()))
         recipes: dict[int, list[Recipe]] = {}
 
         def trial(generation: int, core: int, rng: np.random.Generator, stint: Stint) -> list[Candidate]:
@@ -164,6 +170,13 @@ class _Search:
 
         for share in self.effort.waves(span, waves):
             self.run(cool, share)
+
+    def melt(self, span: float) -> None:
+        how = self.how
+        moves = self.moves.runs * span / self.effort.span_of(len(self.network.time) * self.moves.round_work)
+        heat = how.hottest * min(moves / how.settling_moves, 1.0) ** how.heat_growth
+        waves = max(1, int(np.sqrt(moves / how.settling_moves)))
+        self.anneal(Cooling(heat, heat * how.cooled), span, waves, among=len(self.population))
 
     def _combine(self, _: int, rng: np.random.Generator, stint: Stint) -> list[Candidate]:
         """Give the leader the prices of other plans, a region at a time, wherever that improves it."""
@@ -223,19 +236,14 @@ def search_prices(
     """The best few candidates found in `span`, `seeds` among them."""
     search, end = _Search(moves, network, effort, how, rng), effort.remaining - span
     search.population = [seed for seed in seeds if not seed.excess]
-    melt_work = how.moves_per_arc * len(network.time) * moves.round_work
-    is_meltable = span > how.least_melts * effort.span_of(melt_work)
+    pass_span = effort.span_of(len(network.time) * moves.round_work)  # of one move for each arc
+    is_large = span < how.least_moves_per_arc * pass_span
+    wanted = float(np.clip(how.generations * search.generation_span() / max(span, 1e-9), *how.breeding_share))
     effort.stage = "searching prices"
-    search.breed(span * how.breeding_share[not is_meltable])
+    search.breed(span * (how.large_breeding_share if is_large else wanted))
     effort.stage = "polishing"
-    if is_meltable and effort.remaining > max(end, 0):
-        hot = how.melting_share * (effort.remaining - end)
-        search.anneal(
-            how.hot,
-            hot,
-            waves=int(np.clip(np.sqrt(hot / effort.span_of(melt_work)), 1, 30)),
-            among=len(search.population),
-        )
+    if not is_large and effort.remaining > max(end, 0):
+        search.melt(how.melting_share * (effort.remaining - end))
     search.finish(effort.remaining - end)
     if not search.exact:
         return search.population

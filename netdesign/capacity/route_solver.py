@@ -96,6 +96,12 @@ class RouteSolver:
         self._arcs.capacity[:] = np.where(limited, arc_capacity, np.inf)
         self.price *= limited
 
+    def resume(self, flow: Floats, price: Floats) -> None:
+        """Go on from other flows on the present routes, and other prices."""
+        self.routes().flow[:] = flow
+        self.price[:], self.load[:] = price, self.routes().load(len(price))
+        self._arcs.urgency[:] = 1.0
+
     def set_appeal(self, appeal: Floats) -> None:
         self.appeal = appeal
 

@@ -23,6 +23,7 @@ EXACT_ROUNDS = 12  # what tidying, scoring and describing an exact plan take, in
 PYTHON_WORK = 0.015  # of the same
 QUICK_SCORING = 1.0  # work, under which other demands are scored unasked
 SCORING_WORK, EVALUATION_WORK = 60.0, 600.0  # at most, for one plan
+EVALUATION_PATIENCE = 8.0  # work on a proof, before `evaluate` takes an answer that has only settled
 FINALISTS = 3
 # Shares of the seconds that are left: for scoring today, a starting plan and a finalist.
 TODAY_SHARE, START_SHARE, FINALIST_SHARE = 0.15, 0.2, 0.85
@@ -165,6 +166,8 @@ def evaluate(network: Network, effort: Effort, options: Options, given: Start) -
     run, existing, (capacity, price) = _Run(network, effort, options), network.limits.existing, given
     effort.stage = "scoring"
     effort.plan(3 * run.scoring_work, 0.0)
-    plan, converged = score(network, capacity, effort.allowance(EVALUATION_WORK), price, options.tolerance)
+    plan, converged = score(
+        network, capacity, effort.allowance(EVALUATION_WORK), price, options.tolerance, EVALUATION_PATIENCE
+    )
     today = plan if np.array_equal(capacity, existing) else run.score(existing, 1.0)
     return Found(run.finished(plan), Design(network, today), ["routes"], converged)

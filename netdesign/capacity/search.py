@@ -7,7 +7,7 @@ import numpy as np
 
 from netdesign.capacity.blocc import Blocc, refine_by_blocc, search_by_blocc
 from netdesign.capacity.candidates import Candidate, leaders, prices_give_plans
-from netdesign.capacity.choosing import choose
+from netdesign.capacity.choosing import choose, proof_work
 from netdesign.capacity.network import Delays, Network
 from netdesign.capacity.price_moves import PriceMoves, Schedule
 from netdesign.capacity.prices import PriceSearch, search_prices
@@ -25,15 +25,15 @@ class UsualWork:
     """The work on each core of a run without a time limit. It grows more slowly than the network."""
 
     reference_round: float = 7e-6
-    reference_work: float = 0.9
+    reference_work: float = 0.4
     """A network with this round, which is Seville's, gets this much where prices are plans."""
     growth: float = 0.62
     """The exponent on the round: Chicago's is 240 times Seville's, and it gets 30 times the work."""
-    most_rounds: float = 1e5
+    most_rounds: float = 6e4
     """Tiny networks are done sooner."""
     most: float = 240.0
-    hard_factor: float = 8.0
-    hard_most: float = 7.0
+    hard_factor: float = 9.0
+    hard_most: float = 3.5
     """Limits make a search harder. It gets this many times the work, up to this much; large networks keep theirs."""
 
     def of(self, network: Network, is_hard: bool) -> float:
@@ -113,7 +113,8 @@ class Search:
     def usual_work(self) -> float:
         network = self.network
         is_free = network.limits.spare_budget == np.inf and network.delays is Delays.FREE and not len(self.choices.menu)
-        return self.how.usual_work.of(network, is_hard=not (self.is_exact and is_free) or network.values_time)
+        work = self.how.usual_work.of(network, is_hard=not (self.is_exact and is_free) or network.values_time)
+        return max(work, proof_work(network, self.choices)) if self._chooses else work
 
     def _rounds(self, network: Network) -> bool:
         """Whether a stage must round to vehicles. Without delays, the price search counts them itself."""

@@ -94,5 +94,5 @@ def sweep_work(layout: Layout) -> float:
     """A model of one round's time on one core, for a whole row of runs."""
     degree = np.diff(layout.edge_start).astype(np.float64)
     swept = float(degree[layout.climb].sum() + degree[layout.descent].sum())
-    per_triangle = 2.0 if len(layout.runs) == 1 else 5.0
-    return 1e-9 * (300 + per_triangle * len(layout.triangles) + 3.0 * swept + 8 * len(layout.destination))
+    per_triangle = 4.0 if len(layout.runs) == 1 else 10.0
+    return 1e-9 * (300 + per_triangle * len(layout.triangles) + 4.5 * swept + 14 * len(layout.destination))

@@ -40,6 +40,15 @@ class Menu:
             and np.bincount(self.alternative[chosen], minlength=1).max() <= 1
         )
 
+    def room_for(self, chosen: Flags) -> Flags:
+        """The choices with which the set would still fit, and whose projects it has."""
+        return np.asarray(
+            (self.cost + self.cost @ chosen <= self.spare_budget * (1 + ROUNDING))
+            & (self.capital + self.capital @ chosen <= self.spare_capital * (1 + ROUNDING))
+            & (np.bincount(self.alternative[chosen], minlength=len(self))[self.alternative] == 0)
+            & np.append(chosen, True)[self.needs]
+        )
+
     def pieces(self, chosen: Flags) -> list[set[int]]:
         """The nodes of each connected piece of what the set builds."""
         found: list[set[int]] = []

@@ -121,21 +121,18 @@ def search_sets(
 
 def sets_that_fit(menu: Menu, most: int) -> list[Flags] | None:
     """Every set that the menu allows, each much like the one before it; or None if more than `most` fit."""
-    free, found = np.flatnonzero(~menu.forced).tolist(), []
-    waiting, visited = [(menu.forced, 0)], 0
+    found, waiting, visited = [], [(menu.forced, 0)], 0
     while waiting:
         chosen, first = waiting.pop()
-        if (visited := visited + 1) > most:
+        # Every part of a set fits too, so a large set shows at once that there are too many.
+        if (visited := visited + 1) + len(waiting) > most or 2 ** int(
+            (chosen & ~menu.forced & (menu.needs < 0)).sum()
+        ) > most:
             return None
         if menu.allows(chosen):
             found.append(chosen)
-        for position in range(first, len(free)):
-            larger = chosen.copy()
-            larger[free[position]] = True
-            if np.append(chosen, True)[menu.needs[free[position]]] and menu.fits(larger):
-                waiting.append((larger, position + 1))
-        if len(waiting) > most:
-            return None
+        for choice in (first + np.flatnonzero(menu.room_for(chosen)[first:]))[::-1].tolist():
+            waiting.append((chosen | (np.arange(len(menu)) == choice), choice + 1))
     return found
 
 
