@@ -27,10 +27,10 @@ def options(description, **extra):
 
 
 def load(name, cities):
-    """A built-in scenario or a city; None for a city that is not there."""
-    if name.startswith("paper-"):
-        return netdesign.load(name)
-    return netdesign.load(cities / name) if cities and (cities / name).is_dir() else None
+    """The scenario in the folder of cities, or else the built-in; None for a city that is not there."""
+    if cities and (cities / name).is_dir():
+        return netdesign.load(cities / name)
+    return netdesign.load(name) if name.startswith("paper-") else None
 
 
 def timed(action, repeats=1):

@@ -14,7 +14,8 @@ from netdesign.model.drawing import Drawing
 from netdesign.model.outcome import Findings, Outcome
 from netdesign.model.schema import Schema, Tables
 from netdesign.model.settings import Settings
-from netdesign.model.table import Columns, Table
+from netdesign.model.columns import Columns
+from netdesign.model.table import Table
 from netdesign.search.effort import Effort
 
 Method = Literal["auto", "blocc", "prices"]

@@ -91,6 +91,8 @@ def completed(
         raise SolverError("The plan's utility is not a finite number. Look for extreme values in the tables.")
     warnings = [*findings.warnings, *about_plan, *(f"The plan breaks {limit}." for limit in outcome.broken_limits)]
     warnings += outcome.warnings
+    if "projects" in outcome.tables and (unranked := int(outcome.tables["projects"]["gain"].isna().sum())):
+        warnings.append(f"{unranked:,} projects have no gain, as time ran out. `evaluate` on this result ranks them all.")
     if not outcome.drawing.geographic:
         warnings.append("There is no plan.geojson: it needs coordinates, and a crs in scenario.toml.")
     headline = [*_cut_short(found, effort, options), *outcome.headline]

@@ -17,7 +17,7 @@ Range = tuple[float, float]  # drawn from evenly in the logarithm
 
 @dataclass(frozen=True)
 class Breeding:
-    first_recipes: tuple[Recipe, ...] = (Recipe(0.08, 1.2), Recipe(0.08, 0.4), Recipe(1.0, 0.3), Recipe(0.25, 0.15))
+    first_recipes: tuple[Recipe, ...] = (Recipe(0.12, 1.2, decay=0.1), Recipe(0.12, 2.2), Recipe(0.1, 0.4), Recipe(1.0, 0.3))
     """The first runs. Which suits a city cannot be told beforehand; large ones get no further than the first two."""
     gamma: Range = (0.04, 3.0)
     step: Range = (0.03, 2.5)

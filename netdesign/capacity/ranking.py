@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from netdesign.arrays import Flags, Floats
+from netdesign.arrays import Flags, Floats, Ints
 from netdesign.capacity.evaluate import score
 from netdesign.capacity.network import Network
 from netdesign.capacity.plan import Plan
@@ -45,7 +45,7 @@ def project_gains(network: Network, plan: Plan, effort: Effort) -> Floats:
     gains, step = np.full(len(built), np.nan), RouteSolver.round_work(network)
     work = step * float(np.clip(MOST_WORK * 2 / (max(len(built), 1) * step), LEAST_ROUNDS, MOST_ROUNDS))
 
-    def rank(projects: range, _: Stint) -> None:
+    def rank(projects: Ints, _: Stint) -> None:
         for done, project in enumerate(projects):
             if effort.interrupted or effort.seconds_left < effort.span_of(LEAST_ROUNDS * step):
                 return
@@ -54,8 +54,8 @@ def project_gains(network: Network, plan: Plan, effort: Effort) -> Floats:
             gains[project] = (plan.utility - other.income_at_prices + other.cost) * (1 if built[project] else -1)
 
     if len(built):
-        effort.stage = "ranking projects"
-        effort.beside_search([partial(rank, range(core, len(built), effort.cores)) for core in range(effort.cores)])
+        effort.stage, order = "ranking projects", np.argsort(~built, kind="stable")  # the built ones matter most
+        effort.beside_search([partial(rank, order[core :: effort.cores]) for core in range(effort.cores)])
     return gains
 
 

@@ -23,8 +23,9 @@ DETERRING_PRICE = 10.0  # hardly anyone pays it
 SLIVER = 1e-4  # a load that counts as none: it pays no fixed cost, and its price has no gradient
 SMALL_LOAD = 0.05  # smaller capacities are as stiff as this one, and spread their fixed costs as it does
 TINY = 1e-18  # keeps averages of zeros clear of subnormal numbers, which are slow
-# How fast running means forget. Adam's two are its usual ones; the others were tuned on Seville under limits.
-MOMENTUM_RATE, SQUARE_RATE, LOAD_RATE, CHARGE_RATE, BUDGET_RATE = 0.1, 0.01, 0.2, 0.01, 0.02
+# How fast running means forget. The gradient's square forgets ten times sooner than is usual for Adam: gradients jump
+# whenever riders change route, and a long memory of that left plans of three cities 0.1 to 0.3% poorer.
+MOMENTUM_RATE, SQUARE_RATE, LOAD_RATE, CHARGE_RATE, BUDGET_RATE = 0.1, 0.1, 0.2, 0.01, 0.02
 MOST_BUDGET_FACTOR = 1e8
 NEWTON_STEPS = 3  # for a group's capacity; each can release any number of its arcs
 GAMMA, STEP, FIRMNESS, DECAY, LUMP_WEIGHT = range(5)  # the rows of a schedule

@@ -76,7 +76,9 @@ class Investments:
             "gain": gain,
         }
         table = pd.DataFrame(columns)
-        table["benefit_cost_ratio"] = 1 + table["gain"] / table["cost"].where(table["cost"] > 0)
+        # A project that is not built would replace its alternative, so its gain is net of that one's.
+        displaced = ~built * sum_by(self.alternative, np.where(built, gain, 0.0), len(built))[self.alternative]
+        table["benefit_cost_ratio"] = 1 + (gain + displaced) / table["cost"].where(table["cost"] > 0)
         return table.sort_values("gain", ascending=False, kind="stable").reset_index(drop=True)
 
 

@@ -21,7 +21,7 @@ def what_is_built(settings: Settings, links: pd.DataFrame, limits: Limits, capac
     """The start of a sentence, such as "Widen 3 of 76 links (4.2 km)"."""
     grown, investments = limits.grown(capacity), limits.investments
     built, km = investments.built(grown), link_km(links, settings)[grown].sum()
-    length = "" if np.isnan(km) else f" ({number(km)} km, each link counted)"
+    length = "" if np.isnan(km) else f" ({number(km)} km, each direction counted)"
     on_links = f"{verb} {grown.sum():,} of {counted(len(grown), 'link')}{length}"
     if not built.any():
         return on_links
