@@ -10,11 +10,11 @@ from typing import Any, Generic, Literal, Protocol, TypeVar
 import pandas as pd
 
 from netdesign.model.cases import Cases
+from netdesign.model.columns import Columns
 from netdesign.model.drawing import Drawing
 from netdesign.model.outcome import Findings, Outcome
 from netdesign.model.schema import Schema, Tables
 from netdesign.model.settings import Settings
-from netdesign.model.columns import Columns
 from netdesign.model.table import Table
 from netdesign.search.effort import Effort
 

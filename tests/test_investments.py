@@ -103,7 +103,9 @@ def test_each_case_is_scored_as_its_own_scenario(seed):
     )
     home = netdesign.Scenario(nx.MultiDiGraph(plain.graph), back, plain.settings)
     expected = [conic.score(scenario, capacity)[0] for scenario in (plain, home)]
-    assert [case["utility"] for case in result.summary["cases"].values()] == pytest.approx(expected, abs=1e-4 * result.revenue)
+    assert [case["utility"] for case in result.summary["cases"].values()] == pytest.approx(
+        expected, abs=1e-4 * result.revenue
+    )
     assert result.utility == pytest.approx(np.dot([0.7, 0.3], expected), abs=1e-4 * result.revenue)
     busiest = result.tables["flows"].groupby(["link_id", "direction"], sort=False)["flow"].max()
     assert result.plan["flow"].to_numpy() == pytest.approx(busiest.to_numpy(), rel=1e-5)

@@ -92,14 +92,16 @@ def completed(
     warnings = [*findings.warnings, *about_plan, *(f"The plan breaks {limit}." for limit in outcome.broken_limits)]
     warnings += outcome.warnings
     if "projects" in outcome.tables and (unranked := int(outcome.tables["projects"]["gain"].isna().sum())):
-        warnings.append(f"{unranked:,} projects have no gain, as time ran out. `evaluate` on this result ranks them all.")
+        warnings.append(
+            f"{unranked:,} projects have no gain, as time ran out. `evaluate` on this result ranks them all."
+        )
     if not outcome.drawing.geographic:
         warnings.append("There is no plan.geojson: it needs coordinates, and a crs in scenario.toml.")
     headline = [*_cut_short(found, effort, options), *outcome.headline]
-    fingerprints = _fingerprints(study.cases.pairs) | {"cost": _cost_fingerprint(study.tables)}
     summary = {"format_version": settings.format_version, "kind": settings.kind, "scenario": settings.name}
     summary |= {"headline": " ".join(headline)} | appraisal(accounts, outcome.today) | {"utility_bound": found.bound}
-    summary |= outcome.summary | {"fingerprints": fingerprints} | _how_it_ran(found, effort, options)
+    summary |= outcome.summary | _how_it_ran(found, effort, options)
+    summary["fingerprints"] = _fingerprints(study.cases.pairs) | {"cost": _cost_fingerprint(study.tables)}
     summary |= {
         "held_back_by": list(outcome.held_back_by),
         "broken_limits": list(outcome.broken_limits),

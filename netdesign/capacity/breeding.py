@@ -17,10 +17,15 @@ Range = tuple[float, float]  # drawn from evenly in the logarithm
 
 @dataclass(frozen=True)
 class Breeding:
-    first_recipes: tuple[Recipe, ...] = (Recipe(0.12, 1.2, decay=0.1), Recipe(0.12, 2.2), Recipe(0.1, 0.4), Recipe(1.0, 0.3))
+    first_recipes: tuple[Recipe, ...] = (
+        Recipe(0.12, 1.2, decay=0.1),
+        Recipe(0.12, 2.2),
+        Recipe(0.1, 0.4),
+        Recipe(1.0, 0.3),
+    )
     """The first runs. Which suits a city cannot be told beforehand; large ones get no further than the first two."""
-    gamma: Range = (0.04, 3.0)
-    step: Range = (0.03, 2.5)
+    gamma: Range = (0.1, 5.0)
+    step: Range = (0.1, 1.5)
     firmness: Range = (0.1, 1.0)
     decay: Range = (0.02, 0.2)
     lump_weight: Range = (0.03, 1.0)
@@ -38,8 +43,12 @@ class Breeding:
     """The most links that a child opens or shuts, per square root of their number."""
     barrier_share: float = 0.3
     """Of the children: they open a barrier, and cut off elsewhere the riders who then lose money."""
+    barrier_links: int = 500
+    """Smaller networks get fewer of those: their cuts are a link or two, and finding one costs more than a run."""
     clearing_share: float = 0.5
     """Of the others: they also lose all prices in one neighbourhood."""
+    orphan_share: float = 0.25
+    """Of the children: they take a proven recipe and no parent, which keeps other shapes of plan in play."""
     shut: float = 0.01
     """A link with less capacity, in usual loads, counts as shut."""
 
@@ -63,19 +72,23 @@ class Breeder:
         others = (between(rng, limits) for limits in (how.firmness, how.decay, how.lump_weight))
         return Recipe(min(max(gamma, how.gamma[0]), how.gamma[1]), min(max(step, how.step[0]), how.step[1]), *others)
 
+    def _noise(self, rng: np.random.Generator) -> Floats:
+        price, members = np.zeros(len(self.never_open)), self.network.members
+        price[members] = self.how.noise * self.network.price_scale * rng.random(members.shape)
+        return price
+
     def fresh(self, number: int, rng: np.random.Generator) -> tuple[Floats, Recipe]:
-        how, price, members = self.how, self.never_open.copy(), self.network.members
+        how = self.how
         if number < len(how.first_recipes):
-            return price, how.first_recipes[number]
-        price[members] += how.noise * self.network.price_scale * rng.random(members.shape)
-        return price, self._recipe(rng, between(rng, how.gamma), between(rng, how.step))
+            return self.never_open, how.first_recipes[number]
+        return self.never_open + self._noise(rng), self._recipe(rng, between(rng, how.gamma), between(rng, how.step))
 
     def _changed(self, parent: Candidate, rng: np.random.Generator) -> Floats:
         network, how, price = self.network, self.how, np.minimum(parent.price, DETERRING_PRICE)
         shut, top = parent.level - network.limits.floor < how.shut * network.load_scale, network.group_peak(price)
         # The links that matter are the barriers, and those whose delay already deters many.
         barrier, rent = shut * (top > network.price_scale), ~shut * top * np.sqrt(parent.level)
-        if barrier.any() and rng.random() < how.barrier_share:
+        if barrier.any() and rng.random() < how.barrier_share * min(len(shut) / how.barrier_links, 1.0):
             return moved_barrier(network, price, rng.choice(np.flatnonzero(barrier)), rng)
         odds = sum(weight / (weight.sum() or 1) for weight in (barrier, rent, np.ones(len(shut))))
         changes = rng.integers(2 + round(how.changes_per_root * np.sqrt(len(shut))))
@@ -90,4 +103,5 @@ class Breeder:
         parent = population[int(len(population) * rng.random() ** how.greed)]
         proven = self._proven[int(len(self._proven) * rng.random() ** how.greed)][1]
         gamma, step = proven.gamma * between(rng, how.gamma_change), proven.step * between(rng, how.step_change)
-        return self._changed(parent, rng) + self.never_open, self._recipe(rng, gamma, step)
+        price = self._noise(rng) if rng.random() < how.orphan_share else self._changed(parent, rng)
+        return price + self.never_open, self._recipe(rng, gamma, step)

@@ -23,7 +23,7 @@ from netdesign.capacity.regions import differing_region
 from netdesign.search.effort import Effort, Stint
 
 Task = Callable[[Stint], list[Candidate]]
-CHILD_WORK = 3e-4  # Python's share of making one start, or one recombination
+CHILD_WORK, MIXING_WORK = 3e-4, 3e-4  # Python's share of making a child and a recombination, while cores take turns
 SLIVERS = (1e-3, 1e-5, 1e-7)  # usual loads; the largest that can be closed for nothing is
 TIDY_LOSS = 1e-6  # of the utility: nothing
 
@@ -31,7 +31,7 @@ TIDY_LOSS = 1e-6  # of the utility: nothing
 @dataclass(frozen=True)
 class PriceSearch:
     breeding: Breeding = field(default_factory=Breeding)
-    steps_per_root: float = 50.0
+    steps_per_root: float = 40.0
     """An Adam run's steps, per square root of the arcs: prices take about as long to settle as the network is wide."""
     fresh_share: float = 0.15
     """Of the generations: they start from no parent."""
@@ -45,11 +45,13 @@ class PriceSearch:
     """A run with room for fewer annealing moves than this counts as too large."""
     melting_share: float = 0.85
     """Of what is left after breeding."""
-    hottest: float = 0.006
+    hottest: float = 0.005
     settling_moves: float = 1500.0
     heat_growth: float = 0.7
     """Melting starts at `hottest` if it has this many moves per arc, over all runs, to settle again. With fewer, it
     starts colder, by their ratio to this power."""
+    culled: float = 0.1
+    """While melting: see `Cooling`. More leaves all runs with one shape of plan too soon."""
     cooled: float = 1 / 40
     """Its last temperature over its first."""
     cold: Cooling = Cooling(3e-5, 3e-6, culled=0.75)
@@ -141,7 +143,7 @@ class _Search:
                 starts = [self.breeder.fresh((generation * runs + run) * cores + core, rng) for run in range(runs)]
             else:
                 starts = [self.breeder.child(self.population, rng) for _ in range(runs)]
-            stint.spend(runs * CHILD_WORK)
+                stint.spend(runs * CHILD_WORK)
             recipes[core] = [recipe for _, recipe in starts]
             return self._candidates(
                 self._descend([price for price, _ in starts], recipes[core], rng, self._searching(stint)),
@@ -176,13 +178,13 @@ class _Search:
         moves = self.moves.runs * span / self.effort.span_of(len(self.network.time) * self.moves.round_work)
         heat = how.hottest * min(moves / how.settling_moves, 1.0) ** how.heat_growth
         waves = max(1, int(np.sqrt(moves / how.settling_moves)))
-        self.anneal(Cooling(heat, heat * how.cooled), span, waves, among=len(self.population))
+        self.anneal(Cooling(heat, heat * how.cooled, how.culled), span, waves, among=len(self.population))
 
     def _combine(self, _: int, rng: np.random.Generator, stint: Stint) -> list[Candidate]:
         """Give the leader the prices of other plans, a region at a time, wherever that improves it."""
         network, donors, best = self.network, self.population, self.population[0]
         scratch = self.moves.new_scratch()
-        while stint.spend(self.moves.round_work + self.moves.runs * CHILD_WORK):
+        while stint.spend(self.moves.round_work + self.moves.runs * MIXING_WORK):
             mixed = []
             for donor in (donors[rng.integers(1, len(donors))] for _ in range(self.moves.runs if self.exact else 1)):
                 region = differing_region(network, best, donor, rng)

@@ -20,7 +20,7 @@ from netdesign.search.effort import Effort, Stint
 DEMAND_FACTORS = {"less": 0.9, "more": 1.1}
 SCORING_ROUNDS = 400  # about what scoring takes when the prices are only a guess
 EXACT_ROUNDS = 12  # what tidying, scoring and describing an exact plan take, in rounds on routes
-PYTHON_WORK = 0.015  # of the same
+PYTHON_WORK = 0.011  # of the same
 QUICK_SCORING = 1.0  # work, under which other demands are scored unasked
 SCORING_WORK, EVALUATION_WORK = 60.0, 600.0  # at most, for one plan
 EVALUATION_PATIENCE = 8.0  # work on a proof, before `evaluate` takes an answer that has only settled

@@ -25,15 +25,15 @@ class UsualWork:
     """The work on each core of a run without a time limit. It grows more slowly than the network."""
 
     reference_round: float = 7e-6
-    reference_work: float = 0.4
+    reference_work: float = 0.3
     """A network with this round, which is Seville's, gets this much where prices are plans."""
     growth: float = 0.62
     """The exponent on the round: Chicago's is 240 times Seville's, and it gets 30 times the work."""
     most_rounds: float = 6e4
     """Tiny networks are done sooner."""
     most: float = 240.0
-    hard_factor: float = 9.0
-    hard_most: float = 3.5
+    hard_factor: float = 10.0
+    hard_most: float = 3.0
     """Limits make a search harder. It gets this many times the work, up to this much; large networks keep theirs."""
 
     def of(self, network: Network, is_hard: bool) -> float:

@@ -1,12 +1,13 @@
 """How each zone fares under a plan, and what became of every trip."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from netdesign.arrays import Floats
-from netdesign.model.cases import Cases
+from netdesign.arrays import Floats, sum_by
+from netdesign.model.cases import ENDS, Cases
 from netdesign.model.drawing import Drawing
 from netdesign.model.figures import TRIPS
 from netdesign.model.outcome import Heading
@@ -63,27 +64,33 @@ def zone_table(
     `deterred` is each pair's travellers who would ride but for delays. The other columns are `zone_id`, `name` and
     those of `ZONE_HEADINGS`.
     """
+    ends, zones = pd.factorize(cases.pairs[ENDS].to_numpy(object).ravel("F"))
     volume = cases.pairs["volume"].to_numpy()
-    sums = pd.DataFrame({"trips": volume, "no_route": volume * np.isnan(plan.minutes)})
-    sums["deterred"] = 0.0 if deterred is None else deterred
-    for suffix, travel in (("", plan), ("_today", today)):
-        sums[f"riders{suffix}"], sums[f"minutes{suffix}"] = travel.riders, np.nan_to_num(travel.riders * travel.minutes)
-    zones = sums.mul(cases.pair_weight, axis=0).groupby(cases.pairs["o_zone_id"].to_numpy(object), sort=False).sum()
-    every = list(dict.fromkeys([*zones.index, *cases.pairs["d_zone_id"].unique()]))
-    zones = zones.reindex(every, fill_value=0.0)
-    for suffix in ("", "_today"):
-        zones[f"minutes{suffix}"] /= zones[f"riders{suffix}"]
-    zones["share"] = zones["riders"] / zones["trips"]
-    lost = zones["trips"] - zones["riders"]
-    badly = zones["share"] <= BADLY_SERVED * zones["riders"].sum() / zones["trips"].sum()
-    unrouted = [f"{percent(share)} of its trips have no route." for share in zones["no_route"] / zones["trips"]]
-    reasons = {
-        "No trips start here.": zones["trips"] == 0,
-        "No route is open from here.": zones["no_route"] >= zones["trips"] * (1 - 1e-9),
-        "": ~badly,
-        "Delays on full links turn riders away.": zones["deterred"] > np.maximum(zones["no_route"], zones["riders"]),
+
+    def total(pair_values: Floats) -> Floats:
+        return sum_by(ends[: len(volume)], cases.pair_weight * pair_values, len(zones))
+
+    def over(part: Floats, whole: Floats) -> Floats:
+        return part / np.where(whole > 0, whole, np.nan)
+
+    trips, no_route = total(volume), total(volume * np.isnan(plan.minutes))
+    columns: dict[str, Any] = {
+        "zone_id": zones,
+        "name": [drawing.zone_names.get(zone, "") for zone in zones],
+        "trips": trips,
     }
-    otherwise = np.where(zones["no_route"] > lost / 2, unrouted, "The competing mode is quicker for most trips.")
-    zones["reason"] = np.select(list(reasons.values()), list(reasons), otherwise)
-    zones["zone_id"], zones["name"] = every, [drawing.zone_names.get(zone, "") for zone in every]
-    return zones[["zone_id", "name", *ZONE_HEADINGS, "reason"]].reset_index(drop=True)
+    for suffix, travel in (("_today", today), ("", plan)):
+        columns[f"riders{suffix}"] = riders = total(travel.riders)
+        columns[f"minutes{suffix}"] = over(total(np.nan_to_num(travel.riders * travel.minutes)), riders)
+    columns["share"] = share = over(riders, trips)
+    reasons = {
+        "No trips start here.": trips == 0,
+        "No route is open from here.": no_route >= trips * (1 - 1e-9),
+        "": share > BADLY_SERVED * riders.sum() / trips.sum(),
+        "Delays on full links turn riders away.": total(0 * volume if deterred is None else deterred)
+        > np.maximum(no_route, riders),
+    }
+    unrouted = [f"{percent(part)} of its trips have no route." for part in over(no_route, trips)]
+    otherwise = np.where(no_route > (trips - riders) / 2, unrouted, "The competing mode is quicker for most trips.")
+    columns["reason"] = np.select(list(reasons.values()), list(reasons), otherwise)
+    return pd.DataFrame({name: columns[name] for name in ("zone_id", "name", *ZONE_HEADINGS, "reason")})

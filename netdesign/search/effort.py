@@ -22,7 +22,8 @@ Watch = Callable[[float], bool]
 MODELLED_CORES = 2
 BATCH_SPAN = 0.05  # compiled loops ignore the clock and Ctrl-C, so they come back this often
 LEAST_BATCHES = 8  # in a stint, so that a schedule follows the clock
-PRIOR_WORK = 0.005  # the machine counts as the reference one until more than this has been timed
+# Until some work has been timed, the machine counts as a slow one, so that time limits are kept on those too.
+PRIOR_WORK, PRIOR_PACE = 0.005, 4.0
 GRACE_SECONDS = 2.0  # after Ctrl-C, so that the plan to be saved is still scored
 REPORT_SECONDS = 0.1
 CUT_SHORT = 0.3  # of the usual work; with less, plans are noticeably worse
@@ -109,7 +110,7 @@ class Effort:
         self._clock = self._real if self.timed else ModelledClock()
         self._progress, self._reported = progress, 0.0
         self._search_span, self._usual_work, self._work = 0.0, 0.0, 0.0
-        self._timed_work = self._timed_seconds = PRIOR_WORK
+        self._timed_work, self._timed_seconds = PRIOR_WORK, PRIOR_WORK * PRIOR_PACE
 
     @property
     def elapsed(self) -> float:
