@@ -48,9 +48,11 @@ class Blocc:
     """Factors on the capacities that serve everyone."""
     refining_gammas: tuple[float, ...] = (10.0, 3.0)
     """For the two leading plans. Later runs draw from `later_gamma`."""
-    later_gamma: Range = (0.4, 4.0)
-    polishing_gammas: Range = (20.0, 300.0)
+    later_gamma: Range = (0.5, 8.0)
+    polishing_gammas: Range = (30.0, 2000.0)
     """The second is also where every refining run ends."""
+    least_waves: int = 2
+    """So that the best plan is polished."""
     least_size: float = 0.1
     """Smaller capacities, in usual loads, take steps as if they had this size."""
     braking: float = 1 / 8
@@ -156,7 +158,7 @@ def _in_waves(
 ) -> list[Candidate]:
     """`found` and the ends of as many runs as fit. Each wave runs one on each core."""
     steps = how.inner(solver).steps_per_root * np.sqrt(len(network.time) / len(network.case_weight))
-    waves = max(1, int(span / effort.span_of(steps * how.step_work(network, solver))))
+    waves = max(how.least_waves, int(span / effort.span_of(steps * how.step_work(network, solver))))
     for wave, share in enumerate(effort.waves(span, waves)):
         starts = [next_start(found, wave * effort.cores + core, wave == waves - 1) for core in range(effort.cores)]
         found = leaders(found + effort.run([partial(improve, network, *start, solver, how) for start in starts], share))

@@ -54,7 +54,7 @@ class PriceSearch:
     """While melting: see `Cooling`. More leaves all runs with one shape of plan too soon."""
     cooled: float = 1 / 40
     """Its last temperature over its first."""
-    cold: Cooling = Cooling(3e-5, 3e-6, culled=0.75)
+    cold: Cooling = field(default_factory=lambda: Cooling(3e-5, 3e-6, culled=0.75))
     """The final polish."""
     recombining_share: float = 0.5
     """Of the finish. The rest polishes."""
@@ -63,7 +63,7 @@ class PriceSearch:
     capped_shares: tuple[float, float] = (0.4, 0.5)
     """Under max_delay: of a run, for Adam without the cap; and of the rest, with it. Annealing then opens and shuts."""
     capped_recipe: Recipe = field(default_factory=lambda: Recipe(1.0, 0.05))
-    capped_heat: Cooling = Cooling(1e-3, 1e-5, culled=0.0)
+    capped_heat: Cooling = field(default_factory=lambda: Cooling(1e-3, 1e-5, culled=0.0))
     closing_share: Range = (0.02, 0.7)
     """Under max_delay a link is closed if it is wanted for less than this share of those who would come."""
 

@@ -8,6 +8,7 @@ import numpy as np
 from netdesign.capacity.blocc import Blocc, refine_by_blocc, search_by_blocc
 from netdesign.capacity.candidates import Candidate, leaders, prices_give_plans
 from netdesign.capacity.choosing import choose, proof_work
+from netdesign.capacity.mean_case import mean_case
 from netdesign.capacity.network import Delays, Network
 from netdesign.capacity.price_moves import PriceMoves, Schedule
 from netdesign.capacity.prices import PriceSearch, search_prices
@@ -57,6 +58,9 @@ class Parameters:
     blocc: Blocc = field(default_factory=Blocc)
     prices_before_blocc: float = 0.4
     """Where prices are not exact plans, BLOCC gets the rest."""
+    mean_demand: float = 0.2
+    prices_after_mean: float = 0.2
+    """With cases, prices are searched for their mean demand first, and then for a shorter while for them all."""
     without_delays: float = 0.2
     """Under max_delay, for plans with no delays at all. Those obey it for sure."""
     before_vehicles: float = 0.35
@@ -124,6 +128,14 @@ class Search:
         self.effort.stage = method
         self.methods += [method] * (method not in self.methods)
 
+    def _for_mean_demand(self, network: Network, span: float) -> list[Candidate]:
+        """A start for BLOCC. It is not scored under the cases, so it ranks last."""
+        mean = mean_case(network)
+        moves = PriceMoves(mean, mean.runs_to_a_row, self.how.schedule)
+        with self.effort.unrecorded():
+            best = search_prices(mean, moves, [], self.effort, span, self._rng, self.how.prices)[0]
+        return [Candidate(best.level, np.tile(best.price, len(network.case_weight)), -np.inf, np.inf)]
+
     def _size(self, network: Network, seeds: list[Candidate], span: float) -> list[Candidate]:
         """Capacities in passengers, within the network's box and budget."""
         effort, options, how, end = self.effort, self.options, self.how, self.effort.remaining - span
@@ -139,13 +151,14 @@ class Search:
                 undelayed, self.moves, [], effort, how.without_delays * span, self._rng, how.prices
             )
         refines = options.method == "auto" and not prices_give_plans(network)
-        share = how.prices_before_blocc if refines else 1.0
+        for_mean = self._for_mean_demand(network, how.mean_demand * span) if refines and len(network.case_weight) > 1 else []
+        share = (how.prices_after_mean if for_mean else how.prices_before_blocc) if refines else 1.0
         found = search_prices(
             network, self.moves, seeds, effort, share * (effort.remaining - end), self._rng, how.prices
         )
         if refines and effort.remaining > max(end, 0):
             self._ran("BLOCC on routes")
-            found = refine_by_blocc(network, found, effort, effort.remaining - end, self._rng, how.blocc)
+            found = refine_by_blocc(network, for_mean + found, effort, effort.remaining - end, self._rng, how.blocc)
         return found
 
     def _size_and_round(self, network: Network, seeds: list[Candidate], rough: list[Candidate]) -> list[Candidate]:

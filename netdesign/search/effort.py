@@ -12,6 +12,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -108,7 +109,7 @@ class Effort:
         self.history: list[tuple[float, float]] = []  # seconds, and the best utility by then
         self._real = RealClock()
         self._clock = self._real if self.timed else ModelledClock()
-        self._progress, self._reported = progress, 0.0
+        self._progress, self._reported, self._recording = progress, 0.0, True
         self._search_span, self._usual_work, self._work = 0.0, 0.0, 0.0
         self._timed_work, self._timed_seconds = PRIOR_WORK, PRIOR_WORK * PRIOR_PACE
 
@@ -191,8 +192,17 @@ class Effort:
 
     def found(self, utility: float) -> None:
         """Note the utility of a plan within the limits."""
-        if not self.history or utility > self.history[-1][1]:
+        if self._recording and (not self.history or utility > self.history[-1][1]):
             self.history.append((self.elapsed, utility))
+
+    @contextmanager
+    def unrecorded(self) -> Iterator[None]:
+        """While another problem is searched, whose utilities are not this run's."""
+        was_recording, self._recording = self._recording, False
+        try:
+            yield
+        finally:
+            self._recording = was_recording
 
     def settle_on(self, utility: float) -> None:
         """End the history with the chosen plan's certified utility, which estimates may have passed."""
