@@ -43,6 +43,7 @@ class Built:
 
     candidate: Candidate
     solver: RouteSolver | None = None
+    record: float = -np.inf  # the best utility among the sets that led to it
 
 
 class SchemeJudge(Judge[Built], Protocol):
@@ -64,11 +65,18 @@ class FixedSizes:
             return RouteSolver(self.network, capacity, near.state.candidate.price, self.network.top_price)
         return near.state.solver.fork(capacity)
 
-    def _trial(self, chosen: Flags, level: Floats, solver: RouteSolver, income: float, error: float) -> Trial[Built]:
+    def _trial(
+        self, near: Trial[Built], chosen: Flags, level: Floats, solver: RouteSolver, income: float, error: float
+    ) -> Trial[Built]:
         found = rated(self.network, level, solver.price, income)
         breaks = self.network.delays is not Delays.FREE and overloaded(solver, self.network.limits.on_links(level))
         utility = -np.inf if breaks else found.utility
-        return Trial(chosen, utility, utility + error if error < np.inf else error, Built(found, solver))
+        return Trial(
+            chosen,
+            utility,
+            utility + error if error < np.inf else error,
+            Built(found, solver, max(near.state.record, utility)),
+        )
 
     def guess(self, near: Trial[Built], chosen: Flags, stint: Stint) -> float:
         """Under unchanged delays, estimates err by more than neighbours differ, so none is made."""
@@ -85,10 +93,12 @@ class FixedSizes:
             income = float(network.worth @ riders)
             if network.values_time:
                 income += float(network.time_worth @ surplus_of(network, riders, solver.pair_cost))
-            if income - cost + self.how.doubt * abs(income - earlier) < rival:
+            # Only a set that may be the best yet needs all its rounds.
+            lead, doubt = income - cost - rival, self.how.doubt * abs(income - earlier)
+            if lead < -doubt or (doubt < lead and income - cost + doubt < near.state.record):
                 break
             earlier = income
-        return self._trial(chosen, level, solver, income, np.inf)
+        return self._trial(near, chosen, level, solver, income, np.inf)
 
     def settle(self, near: Trial[Built], chosen: Flags, rival: float, stint: Stint) -> Trial[Built]:
         network, level, how = self.network, self.choices.level(chosen), self.how
@@ -101,7 +111,7 @@ class FixedSizes:
             going = stint.spend(solver.work_of(rounds + 3) + PYTHON_WORK) and done < how.most_rounds
             is_known = plan.utility + plan.utility_error < rival or plan.utility_error <= how.tolerance * plan.income
             if is_known or not going or (solver.last_change == 0 and overloaded(solver, capacity)):
-                return self._trial(chosen, level, solver, plan.income, plan.utility_error)
+                return self._trial(near, chosen, level, solver, plan.income, plan.utility_error)
 
     def bound(self, chosen: Flags, stint: Stint) -> float:
         """Delays can only lose riders."""

@@ -151,7 +151,9 @@ class Search:
                 undelayed, self.moves, [], effort, how.without_delays * span, self._rng, how.prices
             )
         refines = options.method == "auto" and not prices_give_plans(network)
-        for_mean = self._for_mean_demand(network, how.mean_demand * span) if refines and len(network.case_weight) > 1 else []
+        for_mean = (
+            self._for_mean_demand(network, how.mean_demand * span) if refines and len(network.case_weight) > 1 else []
+        )
         share = (how.prices_after_mean if for_mean else how.prices_before_blocc) if refines else 1.0
         found = search_prices(
             network, self.moves, seeds, effort, share * (effort.remaining - end), self._rng, how.prices

@@ -11,10 +11,11 @@ import numpy as np
 from netdesign.arrays import Flags, Floats
 from netdesign.model.choices import Menu
 from netdesign.search.effort import Effort, Stint
+from netdesign.search.forecast import Forecast
 from netdesign.search.set_moves import SetMoves
 
 State = TypeVar("State")
-STEP_WORK = 3e-5  # Python's share of looking at one set
+STEP_WORK, PROPOSAL_WORK = 3e-5, 1.5e-4  # Python's share of looking at one set, and of proposing one
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,14 @@ class Judge(Protocol[State]):
 
 @dataclass(frozen=True)
 class Annealing:
-    first_heat: float = 0.25
+    first_heat: float = 0.45
     """The first temperature, as a share of what a usual choice in the set adds."""
-    last_heat: float = 0.01
+    last_heat: float = 0.04
     """The last, likewise. At it, next to no worse set is accepted."""
     proposals: int = 4
     """Sets that are guessed at for each one that is scored."""
     restart_every: int = 12
-    """Moves per choice in one cooling. More time goes to more coolings, each from the best set so far."""
+    """Moves per choice in one cooling. More time goes to more coolings, each from the best set; the last is gentle."""
     remembered: int = 200_000
     """Scored sets kept, so that none is scored twice."""
 
@@ -63,36 +64,43 @@ def _usual_gain(trial: Trial[State], nothing: float) -> float:
     return abs(trial.utility - nothing) / max(int(trial.chosen.sum()), 1) if math.isfinite(trial.utility) else 0.0
 
 
-def anneal(
-    menu: Menu,
-    judge: Judge[State],
-    start: Trial[State],
-    nothing: float,
-    how: Annealing,
-    rng: np.random.Generator,
-    stint: Stint,
-) -> Trial[State]:
-    """The best set met in one cooling. `nothing` is the utility without any choice, which scales the heat."""
-    moves, best, current = SetMoves(menu, rng), start, start
-    seen = {start.chosen.tobytes(): start.utility}
-    while stint.spend(how.proposals * 3 * STEP_WORK):
-        heat = _usual_gain(best, nothing) * how.first_heat * (how.last_heat / how.first_heat) ** stint.fraction
-        rival = current.utility - heat * rng.standard_exponential()
-        proposed = [moves.neighbour(current.chosen) for _ in range(how.proposals)]
-        hopeful = [c for c in proposed if c is not None and seen.get(c.tobytes(), math.inf) >= rival]
-        if not hopeful:
-            continue
-        chosen = max(hopeful, key=lambda c: judge.guess(current, c, stint)) if len(hopeful) > 1 else hopeful[0]
-        trial = judge.score(current, chosen, rival, stint)
-        moves.learn(current.chosen, chosen, trial.utility - current.utility)
-        if len(seen) < how.remembered:
-            seen[chosen.tobytes()] = trial.utility
-        if trial.utility >= rival:
-            current = trial
-        if trial.utility > best.utility:
-            best = trial
-            stint.effort.found(best.utility)
-    return best
+class _Walker(Generic[State]):
+    """One core's annealing. What it has learnt about the choices lasts from one cooling to the next."""
+
+    def __init__(
+        self, menu: Menu, judge: Judge[State], nothing: float, how: Annealing, rng: np.random.Generator
+    ) -> None:
+        self.judge, self.nothing, self.how, self.rng = judge, nothing, how, rng
+        self.moves, self.forecast = SetMoves(menu, rng), Forecast(menu)
+        self.seen: dict[bytes, float] = {}
+
+    def _may_reach(self, current: Trial[State], chosen: Flags, rival: float) -> bool:
+        if (known := self.seen.get(chosen.tobytes())) is not None:
+            return known >= rival
+        return rival == -math.inf or current.utility + self.forecast.hope(current.chosen, chosen) >= rival
+
+    def cool(self, start: Trial[State], first_heat: float, stint: Stint) -> Trial[State]:
+        """The best set met."""
+        how, best, current = self.how, start, start
+        while stint.spend(how.proposals * PROPOSAL_WORK):
+            heat = _usual_gain(best, self.nothing) * first_heat * (how.last_heat / first_heat) ** stint.fraction
+            rival = current.utility - heat * self.rng.standard_exponential()
+            proposed = [self.moves.neighbour(current.chosen) for _ in range(how.proposals)]
+            hopeful = [chosen for chosen in proposed if chosen is not None and self._may_reach(current, chosen, rival)]
+            if not hopeful:
+                continue
+            chosen = max(hopeful, key=lambda c: self.judge.guess(current, c, stint)) if len(hopeful) > 1 else hopeful[0]
+            trial = self.judge.score(current, chosen, rival, stint)
+            self.moves.learn(current.chosen, chosen, trial.utility - current.utility)
+            stint.spend(self.forecast.learn(current.chosen, chosen, trial.utility - current.utility))
+            if len(self.seen) < how.remembered:
+                self.seen[chosen.tobytes()] = trial.utility
+            if trial.utility >= rival:
+                current = trial
+            if trial.utility > best.utility:
+                best = trial
+                stint.effort.found(best.utility)
+        return best
 
 
 def search_sets(
@@ -112,10 +120,12 @@ def search_sets(
     """
     how, found = how or Annealing(), list(starts)
     nothing = next((start.utility for start in starts if math.isfinite(start.utility)), 0.0)
-    coolings = int(span / effort.span_of(how.restart_every * max(len(menu), 10) * move_work))
-    for share in effort.waves(span, min(max(coolings, 1), 8)):
-        tasks = [partial(anneal, menu, judge, best_of(found), nothing, how, own) for own in rng.spawn(effort.cores)]
-        found += effort.run(tasks, share)
+    walkers = [_Walker(menu, judge, nothing, how, own) for own in rng.spawn(effort.cores)]
+    coolings = int(np.clip(span / effort.span_of(how.restart_every * max(len(menu), 10) * move_work), 1, 8))
+    for cooling, share in enumerate(effort.waves(span, coolings)):
+        is_last = 0 < cooling == coolings - 1
+        heat = math.sqrt(how.first_heat * how.last_heat) if is_last else how.first_heat
+        found += effort.run([partial(walker.cool, best_of(found), heat) for walker in walkers], share)
     return sorted(found, key=lambda trial: -trial.utility)
 
 
