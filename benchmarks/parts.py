@@ -40,8 +40,8 @@ def scipy_iterations(solver, count):
     return y
 
 
-def kernel_row(form):
-    network = network_of(netdesign.load("paper-seville"))
+def kernel_row(form, cities):
+    network = network_of(load("paper-seville", cities))
     solver = MatrixSolver(network, 0.7 * network.free_flow.load, form)._solver
     solver.advance(300)
     ours = peer = np.inf
@@ -88,7 +88,7 @@ def start_rows():
 
 
 def rows(cities):
-    yield from map(kernel_row, ("origin", "pair"))
+    yield from (kernel_row(form, cities) for form in ("origin", "pair"))
     yield "`netdesign --help`", f"{command_seconds('--help', repeats=5):.2f} s", "0.3 s"
     yield from start_rows()
     outcome = outcome_of(netdesign.solve(netdesign.load("seville")))

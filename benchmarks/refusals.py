@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import h5py
+from common import options, publish
 
 HEADER = b"o_zone_id,d_zone_id,volume\n"
 
@@ -52,8 +53,8 @@ FILES = {
     "a workbook that unpacks to 400 MB": ("demand.xlsx", workbook),
 }
 
-if __name__ == "__main__":
-    print("| Input | Seconds | CPU seconds | MB | Message |\n|---|---|---|---|---|")
+
+def rows():
     for name, (file, write) in FILES.items():
         with tempfile.TemporaryDirectory() as place:
             folder = Path(place)
@@ -64,5 +65,8 @@ if __name__ == "__main__":
             run = subprocess.Popen([sys.executable, "-m", "netdesign", "check", place], stderr=subprocess.PIPE)
             message, (_, status, used) = run.stderr.read().decode(), os.wait4(run.pid, 0)
             assert os.waitstatus_to_exitcode(status) == 2 and "limit" in message, message
-            figures = f"{time.perf_counter() - start:.1f} | {used.ru_utime + used.ru_stime:.1f}"
-            print(f"| {name} | {figures} | {used.ru_maxrss / 1024:.0f} | {message.partition(file + ': ')[2].strip()} |")
+            yield name, f"{time.perf_counter() - start:.1f} (5)", f"{used.ru_maxrss / 1024:.0f} (1,000)"
+
+
+if __name__ == "__main__":
+    publish("refusals", ["Input", "Seconds (target)", "Peak MB (target)"], rows(), options(__doc__).write)

@@ -109,11 +109,13 @@ def measure(target, cities, keep):
 
 if __name__ == "__main__":
     keep = "", "a folder to save each row's scenario and worst result in"
-    given, rows = options(__doc__, keep=keep, only=("", ", ".join(TABLES))), []
+    patience = math.inf, "the most seconds for a row: it then has fewer seeds, and says how many"
+    given, rows = options(__doc__, keep=keep, patience=patience, only=("", ", ".join(TABLES))), []
 
     def measured(targets):
         for target in targets:
             if given.cities or target.scenario.startswith("paper-"):
+                target.seeds = max(1, int(min(target.seeds, given.patience / target.seconds)))
                 rows.append(isolated(measure, target, given.cities, given.keep))
                 yield rows[-1]
 

@@ -19,7 +19,7 @@ OVERLOAD = 1e-5
 ROUNDS_BEFORE_NEWTON = 100  # they find most of the routes
 NEWTON_PASSES = 5
 GOAL_MARGIN = 0.5  # of the tolerance: a pass aims below it, as routes that it lacks add to the gap
-MOST_STEPS = 100_000  # without a tolerance: small networks that have not settled by then never do
+MOST_ROUNDS = 100_000  # without a tolerance: small networks that have not settled by then never do
 
 
 def negligible_income(network: Network) -> float:
@@ -76,7 +76,7 @@ def converge(
         return going
 
     while best.utility_error > goal():
-        if not going or (tolerance is None and done > MOST_STEPS):
+        if not going or (tolerance is None and done > MOST_ROUNDS and isinstance(solver, RouteSolver)):
             return best, False
         target = done + max(20, done // 4)
         while going and done < target:

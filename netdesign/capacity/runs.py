@@ -155,7 +155,7 @@ def search(
         whole = bool(limits.settings.capacity_unit)
         found.append(appraise(network, limits.floor, least.price, Stint(effort, 2.0), whole))
     if (best := run.best_of(plans, found)) is None:
-        raise _unattainable(network, min(found, key=lambda plan: plan.rank))
+        raise _unattainable(network, found[-1])
     effort.settle_on(best.utility)
     bound = None if searching.bound is None else max(searching.bound, best.utility)
     methods = searching.methods or ["first plans" if has_choice else "nothing to choose"]
