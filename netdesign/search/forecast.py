@@ -50,7 +50,7 @@ class Forecast:
         miss = abs(change - signs @ self._worth[terms]) / np.sqrt(
             1 + signs @ self._doubt[terms[:, None], terms] @ signs
         )
-        self._error += max(ERROR_RATE, 1 / self._seen) * (miss - self._error)
+        self._error += max(ERROR_RATE, 1 / self._seen) * (float(miss) - self._error)
         self._products[terms[:, None], terms] += np.outer(signs, signs)
         self._sums[terms] += signs * change
         if self._seen % REFIT_EVERY:
