@@ -17,8 +17,8 @@ from netdesign.kernels.prices import DETERRING_PRICE
 from netdesign.seam import Options, Solver
 from netdesign.search.effort import Effort, Stint
 
-# From the leaders so far, a run's number and whether its wave is the last: its start, and its first and last gamma.
-NextStart = Callable[[list[Candidate], int, bool], tuple[Candidate, Range]]
+# From the leaders so far and a run's number: its start, and its first and last gamma.
+NextStart = Callable[[list[Candidate], int], tuple[Candidate, Range]]
 OUTER_WORK = 1.3e-4  # Python's share of a step
 LEAST_LEFT_OUT = 1e-3  # of a pair's trips, where the worth of time is linearised
 
@@ -48,11 +48,13 @@ class Blocc:
     """Factors on the capacities that serve everyone."""
     refining_gammas: tuple[float, ...] = (10.0, 3.0)
     """For the two leading plans. Later runs draw from `later_gamma`."""
-    later_gamma: Range = (0.5, 8.0)
+    later_gamma: Range = (0.3, 3.0)
     polishing_gammas: Range = (30.0, 2000.0)
     """The second is also where every refining run ends."""
-    least_waves: int = 2
-    """So that the best plan is polished."""
+    refining_length: float = 0.35
+    """Of a fresh run's steps. From a good plan, many short runs find more than a few long ones."""
+    polishing_share: float = 0.3
+    """Of the span, for one last run from each of the leading plans."""
     least_size: float = 0.1
     """Smaller capacities, in usual loads, take steps as if they had this size."""
     braking: float = 1 / 8
@@ -147,27 +149,43 @@ def improve(network: Network, start: Candidate, gammas: Range, solver: Solver, h
     return appraise(network, level, passengers.lower.price, stint.part(1.0))
 
 
-def _in_waves(
-    network: Network,
-    found: list[Candidate],
-    effort: Effort,
-    span: float,
-    solver: Solver,
-    how: Blocc,
-    next_start: NextStart,
-) -> list[Candidate]:
-    """`found` and the ends of as many runs as fit. Each wave runs one on each core."""
-    steps = how.inner(solver).steps_per_root * np.sqrt(len(network.time) / len(network.case_weight))
-    waves = max(how.least_waves, int(span / effort.span_of(steps * how.step_work(network, solver))))
-    for wave, share in enumerate(effort.waves(span, waves)):
-        starts = [next_start(found, wave * effort.cores + core, wave == waves - 1) for core in range(effort.cores)]
-        found = leaders(found + effort.run([partial(improve, network, *start, solver, how) for start in starts], share))
-        note_best(network, effort, found)
-    return found
-
-
 def _in_money(network: Network, first: float, last: float) -> Range:
     return first * network.money_scale, last * network.money_scale
+
+
+@dataclass(frozen=True)
+class _Waves:
+    """Runs of BLOCC, one on each core at a time."""
+
+    network: Network
+    effort: Effort
+    solver: Solver
+    how: Blocc
+
+    def _wave(self, found: list[Candidate], starts: list[tuple[Candidate, Range]], span: float) -> list[Candidate]:
+        tasks = [partial(improve, self.network, *start, self.solver, self.how) for start in starts]
+        found = leaders(found + self.effort.run(tasks, span))
+        note_best(self.network, self.effort, found)
+        return found
+
+    def explore(self, found: list[Candidate], next_start: NextStart, length: float, span: float) -> list[Candidate]:
+        """`found` and the ends of as many runs as fit, each `length` times the usual steps."""
+        network, effort, cores = self.network, self.effort, self.effort.cores
+        steps = (
+            length * self.how.inner(self.solver).steps_per_root * np.sqrt(len(network.time) / len(network.case_weight))
+        )
+        waves = max(1, int(span / effort.span_of(steps * self.how.step_work(network, self.solver))))
+        for wave, share in enumerate(effort.waves(span, waves)):
+            found = self._wave(found, [next_start(found, wave * cores + core) for core in range(cores)], share)
+        return found
+
+    def polish(self, found: list[Candidate], span: float) -> list[Candidate]:
+        gammas = _in_money(self.network, *self.how.polishing_gammas)
+        return (
+            self._wave(found, [(start, gammas) for start in found[: self.effort.cores]], span)
+            if self.effort.remaining > 0
+            else found
+        )
 
 
 def search_by_blocc(
@@ -182,15 +200,18 @@ def search_by_blocc(
     """Several starts around the capacities that serve everyone. The option `gamma` is held fixed."""
     everyone, gamma = network.group_peak(network.free_flow.load), options.gamma
 
-    def next_start(best: list[Candidate], number: int, is_last: bool) -> tuple[Candidate, Range]:
-        if best and is_last and not gamma and number % effort.cores == 0:
-            return best[0], _in_money(network, *how.polishing_gammas)
+    def next_start(_: list[Candidate], number: int) -> tuple[Candidate, Range]:
         rising = _in_money(network, how.first_gammas[number % len(how.first_gammas)], how.last_gamma)
         level = network.limits.project(everyone * rng.uniform(*how.start_noise, len(everyone)))
         start = seeds[0] if seeds and number == 0 else Candidate(level, np.zeros(len(network.time)), -np.inf)
         return start, (gamma, gamma) if gamma else rising
 
-    return _in_waves(network, [], effort, span, options.solver or "routes", how, next_start)
+    waves = _Waves(network, effort, options.solver or "routes", how)
+    if gamma:
+        return waves.explore([], next_start, 1.0, span)
+    return waves.polish(
+        waves.explore([], next_start, 1.0, (1 - how.polishing_share) * span), how.polishing_share * span
+    )
 
 
 def refine_by_blocc(
@@ -198,13 +219,13 @@ def refine_by_blocc(
 ) -> list[Candidate]:
     """Go on from the leading plans."""
 
-    def next_start(best: list[Candidate], number: int, is_last: bool) -> tuple[Candidate, Range]:
+    def next_start(best: list[Candidate], number: int) -> tuple[Candidate, Range]:
         if number < len(how.refining_gammas):
             start, first = best[: number + 1][-1], how.refining_gammas[number]
-        elif is_last and number % effort.cores == 0:
-            start, first = best[0], how.polishing_gammas[0]
         else:
             start, first = best[int(len(best) * rng.random() ** 3)], between(rng, how.later_gamma)
         return start, _in_money(network, first, how.polishing_gammas[1])
 
-    return _in_waves(network, found, effort, span, "routes", how, next_start)
+    waves = _Waves(network, effort, "routes", how)
+    found = waves.explore(found, next_start, how.refining_length, (1 - how.polishing_share) * span)
+    return waves.polish(found, how.polishing_share * span)

@@ -39,8 +39,8 @@ class PriceSearch:
     """That breeding wants before annealing gets any more than the finish."""
     breeding_share: Range = (0.25, 0.6)
     """Of the run: the least and the most, where annealing follows."""
-    large_breeding_share: float = 0.92
-    """Of the run, where the network is too large for annealing to do much."""
+    only_breeding_share: float = 0.92
+    """Of the run, where none does: the network is too large, or its prices are not exact plans."""
     least_moves_per_arc: float = 8.0
     """A run with room for fewer annealing moves than this counts as too large."""
     melting_share: float = 0.85
@@ -239,12 +239,13 @@ def search_prices(
     search, end = _Search(moves, network, effort, how, rng), effort.remaining - span
     search.population = [seed for seed in seeds if not seed.excess]
     pass_span = effort.span_of(len(network.time) * moves.round_work)  # of one move for each arc
-    is_large = span < how.least_moves_per_arc * pass_span
+    # Where prices are not exact plans, annealing would learn the faults of its own estimate.
+    melts = search.exact and span >= how.least_moves_per_arc * pass_span
     wanted = float(np.clip(how.generations * search.generation_span() / max(span, 1e-9), *how.breeding_share))
     effort.stage = "searching prices"
-    search.breed(span * (how.large_breeding_share if is_large else wanted))
+    search.breed(span * (wanted if melts else how.only_breeding_share))
     effort.stage = "polishing"
-    if not is_large and effort.remaining > max(end, 0):
+    if melts and effort.remaining > max(end, 0):
         search.melt(how.melting_share * (effort.remaining - end))
     search.finish(effort.remaining - end)
     if not search.exact:

@@ -30,11 +30,11 @@ class UsualWork:
     """A network with this round, which is Seville's, gets this much where prices are plans."""
     growth: float = 0.62
     """The exponent on the round: Chicago's is 240 times Seville's, and it gets 30 times the work."""
-    most_rounds: float = 6e4
+    most_rounds: float = 4.5e4
     """Tiny networks are done sooner."""
     most: float = 240.0
-    hard_factor: float = 10.0
-    hard_most: float = 3.0
+    hard_factor: float = 10.5
+    hard_most: float = 3.2
     """Limits make a search harder. It gets this many times the work, up to this much; large networks keep theirs."""
 
     def of(self, network: Network, is_hard: bool) -> float:
@@ -56,10 +56,10 @@ class Parameters:
     prices: PriceSearch = field(default_factory=PriceSearch)
     schedule: Schedule = field(default_factory=Schedule)
     blocc: Blocc = field(default_factory=Blocc)
-    prices_before_blocc: float = 0.4
+    prices_before_blocc: float = 0.2
     """Where prices are not exact plans, BLOCC gets the rest."""
-    mean_demand: float = 0.2
-    prices_after_mean: float = 0.2
+    mean_demand: float = 0.15
+    prices_after_mean: float = 0.15
     """With cases, prices are searched for their mean demand first, and then for a shorter while for them all."""
     without_delays: float = 0.2
     """Under max_delay, for plans with no delays at all. Those obey it for sure."""
