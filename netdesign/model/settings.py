@@ -228,15 +228,16 @@ def validate_settings(values: Mapping[str, Any], source: str, model: type[OfKind
         raise InputError(*(f"{source}: {_explain(error, model)}" for error in invalid.errors())) from None
 
 
-def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+def with_changes(values: Mapping[str, Any], changes: Mapping[str, Any], within: str = "") -> dict[str, Any]:
     """`values` with `changes` applied. A key is dotted (`limits.budget`), or a section with a mapping."""
     merged = dict(values)
     for key, value in changes.items():
-        section, dot, name = key.partition(".")
+        is_case = within == "cases" and isinstance(value, Mapping)  # its name may hold a dot
+        section, dot, name = (key, "", "") if is_case else key.partition(".")
         change = {name: value} if dot else value
         if isinstance(change, Mapping):
             old = merged.get(section)
-            merged[section] = with_changes(old if isinstance(old, Mapping) else {}, change)
+            merged[section] = with_changes(old if isinstance(old, Mapping) else {}, change, section)
         else:
             merged[section] = value.item() if isinstance(value, np.generic) else value
     return merged
