@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 LOWEST ?= build/lowest
+SIDE_BY_SIDE = --numprocesses 2 --dist loadfile
 
 .PHONY: run test test-lowest lint
 
@@ -8,13 +9,13 @@ run: .venv/installed
 	$(BIN)/netdesign solve seville --out results/seville
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest $(SIDE_BY_SIDE)
 
 # The tests on the oldest versions that pyproject.toml allows. It needs uv.
 test-lowest:
 	uv venv --clear --python $(PYTHON) $(LOWEST)
 	uv pip install --python $(LOWEST) --resolution lowest-direct --editable '.[dev]'
-	$(LOWEST)/bin/pytest $(TESTS)
+	$(LOWEST)/bin/pytest $(SIDE_BY_SIDE) $(TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -19,6 +19,7 @@ from netdesign.capacity.runs import DEMAND_FACTORS, Design
 from netdesign.capacity.settings import TABLES
 from netdesign.model.accounts import Accounts, case_entry, ratio
 from netdesign.model.drawing import Drawing
+from netdesign.model.figures import stranded_warning
 from netdesign.model.outcome import Outcome
 from netdesign.model.zones import Travel, pair_table, trip_fates, zone_table
 from netdesign.seam import Found, Options
@@ -125,7 +126,7 @@ def describe(problem: Problem, drawing: Drawing, found: Found[Design], options: 
     if limits.investments.project_ids:
         tables["projects"] = rows.projects(plan.capacity, found.plan.project_gains)
     before = old.rows[["capacity", "flow", "load_factor", "delay"]].add_suffix("_today")
-    warnings = words.stranded(settings, accounts.riders, summary["riders_without_route_home"])
+    warnings = stranded_warning(settings, accounts.riders, summary["riders_without_route_home"])
     if plan.utility_error > (options.tolerance or DEFAULT_TOLERANCE) * max(plan.income, negligible_income(network)):
         warnings.append(
             f"The utility is proved only to ±{plan.utility_error:.3g}. `evaluate` with --tolerance works longer."

@@ -13,11 +13,10 @@ from netdesign.model.figures import MONEY, TRIPS, cost_phrase, money_figures, ri
 from netdesign.model.link_words import limits_that_bind, what_is_built
 from netdesign.model.outcome import Figure, Heading, View
 from netdesign.model.settings import Settings
-from netdesign.model.words import counted, money, number, per_period, percent
+from netdesign.model.words import counted, money, number, per_period
 from netdesign.model.zones import ZONE_HEADINGS
 
 PLACES = "places per {period}"
-MANY_STRANDED = 0.05  # of the riders
 LOOSELY_PROVED = 1e-3  # of a utility, above which its error is shown beside it
 TITLE, KEY_FIGURES = "Capacity plan", ("riders", "capital_cost", "cost", "gain_over_nothing", "revenue")
 VIEWS = (
@@ -76,15 +75,6 @@ def proof(settings: Settings, plan: Accounts, bound: float | None, searched: boo
     elif searched:
         found.append("That does not prove that no better plan exists.")
     return found
-
-
-def stranded(settings: Settings, riders: float, without_route_home: float) -> list[str]:
-    if without_route_home <= MANY_STRANDED * riders or settings.format_version == 1:  # which has no cases to advise
-        return []
-    return [
-        f"{number(without_route_home)} riders ({percent(without_route_home / riders)}) have no route home. "
-        "A case with reverse = true plans for the trips home too."
-    ]
 
 
 def figures(plan: Accounts, today: Accounts, summary: Mapping[str, Any], before: Mapping[str, Any]) -> list[Figure]:

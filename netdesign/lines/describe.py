@@ -13,6 +13,7 @@ from netdesign.lines.settings import TABLES
 from netdesign.lines.shapes import Shapes
 from netdesign.model.accounts import case_entry
 from netdesign.model.drawing import Drawing
+from netdesign.model.figures import stranded_warning
 from netdesign.model.outcome import Outcome
 from netdesign.model.zones import pair_table, zone_table
 from netdesign.seam import Found, Options
@@ -92,7 +93,7 @@ def describe(problem: Problem, drawing: Drawing, found: Found[Scored], options: 
             columns=tables["plan"].columns
         ),
         broken_limits=broken_limits(problem, found.plan.design),
-        warnings=words.stranded(accounts.riders, summary["riders_without_route_home"]),
+        warnings=stranded_warning(problem.settings, accounts.riders, summary["riders_without_route_home"]),
         model=words.MODEL,
         title="Line plan",
         decided="frequency",

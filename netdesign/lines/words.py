@@ -12,10 +12,9 @@ from netdesign.lines.rules import fleet_phrase
 from netdesign.model.accounts import Accounts, gain_sentence
 from netdesign.model.figures import MONEY, SPENT, TRIPS, budgets_that_bind, cost_phrase, money_figures, riders_sentence
 from netdesign.model.outcome import LINE_COLOUR, Figure, Heading, View
-from netdesign.model.words import counted, number, percent
+from netdesign.model.words import counted, number
 from netdesign.model.zones import ZONE_HEADINGS
 
-MANY_STRANDED = 0.05  # of the riders
 NOTICEABLE = 0.02  # of a frequency
 HOURLY, PER_PERIOD, MINUTES = "departures an hour", "per {period}", "minutes per {period}"
 VIEWS = (
@@ -133,13 +132,6 @@ def proof(plan: Results, bound: float | None, searched: bool) -> list[str]:
     elif searched:
         found.append("That does not prove that no better plan exists.")
     return found
-
-
-def stranded(riders: float, without_route_home: float) -> list[str]:
-    if without_route_home <= MANY_STRANDED * riders:
-        return []
-    share = percent(without_route_home / riders)
-    return [f"No line takes {share} of the riders home again. A case with reverse = true plans for those trips too."]
 
 
 def figures(plan: Accounts, today: Accounts, service: Mapping[str, Any], before: Mapping[str, Any]) -> list[Figure]:

@@ -3,9 +3,10 @@
 from netdesign.model.accounts import Accounts, appraisal
 from netdesign.model.outcome import Figure
 from netdesign.model.settings import Settings
-from netdesign.model.words import money, people, per_period
+from netdesign.model.words import money, people, per_period, percent
 
 MONEY, TRIPS = "{money} per {period}", "trips per {period}"
+MANY_STRANDED = 0.05  # of the riders
 SPENT = 0.99  # of a budget; a plan that uses more is held back by it
 _ACCOUNTS = {
     "revenue": "Fare revenue",
@@ -61,3 +62,12 @@ def budgets_that_bind(
             )
             found.append(f"The {name} of {money(settings, most)}{when} {state if most else 'allows nothing'}.")
     return found
+
+
+def stranded_warning(settings: Settings, riders: float, without_route_home: float) -> list[str]:
+    if without_route_home <= MANY_STRANDED * riders or settings.format_version == 1:  # which has no cases to advise
+        return []
+    return [
+        f"{number(without_route_home)} riders ({percent(without_route_home / riders)}) have no route home. "
+        "A case with reverse = true plans for the trips home too."
+    ]

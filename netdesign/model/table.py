@@ -26,8 +26,6 @@ from netdesign.model.cells import (
 )
 from netdesign.model.columns import Columns, Usage
 
-__all__ = ["Columns", "Table"]
-
 ROWS_SHOWN = 20
 SAMPLE_ROWS = 5000  # that settle a table's decimal mark
 _TRUTH = {"true": True, "1": True, "1.0": True, "yes": True, "y": True, "t": True}
