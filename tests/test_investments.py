@@ -114,9 +114,7 @@ def test_each_case_is_scored_as_its_own_scenario(seed):
 
 def test_one_plan_serves_uncertain_demand_as_a_newsvendor_would():
     """A place pays while the chance that it is taken, times the fare of 2, covers its cost of 1."""
-    cases = {
-        name: {"demand_factor": factor} for name, factor in zip(("at 0.6", "b", "c"), (0.6, 1.0, 1.5), strict=True)
-    }
+    cases = {name: {"demand_factor": factor} for name, factor in zip(("0.6", "b", "c"), (0.6, 1.0, 1.5), strict=True)}
     result = netdesign.solve(format_2([("A", "B", 4, 1)], [("A", "B", 100, 2, 4)], cases=cases), **QUICK)
     assert (result.plan["capacity"][0], result.utility) == pytest.approx((50, 2 * (30 + 50 + 50) / 3 - 50), abs=0.3)
 

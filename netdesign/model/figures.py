@@ -3,7 +3,7 @@
 from netdesign.model.accounts import Accounts, appraisal
 from netdesign.model.outcome import Figure
 from netdesign.model.settings import Settings
-from netdesign.model.words import money, people, per_period, percent
+from netdesign.model.words import money, number, people, per_period, percent
 
 MONEY, TRIPS = "{money} per {period}", "trips per {period}"
 MANY_STRANDED = 0.05  # of the riders
