@@ -48,7 +48,7 @@ def test_every_plan_obeys_every_limit(chosen):
         itertools.compress({"budget": 45.0, "two_way": True, "capacity_unit": 5.0, "max_delay": 12.0}.items(), chosen)
     )
     scenario = random_scenario(11, with_limits=True).with_settings({"limits": limits})
-    result, links = netdesign.solve(scenario, time_limit=0.5), scenario.links
+    result, links = netdesign.solve(scenario, sensitivity=False), scenario.links
     plan = result.plan.query("direction == 'ab'").reset_index()
     assert (links["existing_capacity"] <= plan["capacity"]).all() and (plan["capacity"] <= links["max_capacity"]).all()
     assert (plan["capacity"] - links["existing_capacity"]) @ links["capacity_cost"] <= limits.get("budget", np.inf)
