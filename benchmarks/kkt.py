@@ -73,6 +73,7 @@ class Program:
     def equilibrium(self, price):
         """The point that meets every constraint at these prices, with just the capacity that its riders use."""
         graph = sparse.csr_array((self.time + price, (self.tail, self.head)))
+        graph.indices, graph.indptr = graph.indices.astype(np.int32), graph.indptr.astype(np.int32)  # for scipy 1.14
         distance, before = dijkstra(graph, return_predecessors=True)
         link_between = {ends: link for link, ends in enumerate(zip(self.tail, self.head, strict=True))}
         loaded = np.zeros((len(distance), len(price)))
