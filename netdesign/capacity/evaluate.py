@@ -57,13 +57,14 @@ def converge(
     watch: Watch,
     tolerance: float | None = None,
     patience: float = PATIENCE_WORK,
+    rounds: int = 0,
 ) -> tuple[Plan, bool]:
-    """The best-certified plan, and whether it converged.
+    """The best-certified plan, and whether it converged. The solver has done `rounds` so far.
 
     A `tolerance` bounds `utility_error` as a share of income. The bound is often a hundred times the true
     error, so without one, a run that has done `patience` work also ends when its answer has settled.
     """
-    network, done, worked, going, newton_at = solver.network, 0, 0.0, True, 0
+    network, done, worked, going, newton_at = solver.network, rounds, 0.0, True, 0
     batch = int(np.clip(BATCH_SPAN / solver.step_work, 1, 1000))
     plan = best = certify(network, capacity, solver.routes(), solver.price)
 

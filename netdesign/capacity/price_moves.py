@@ -7,17 +7,16 @@ import numpy as np
 
 from netdesign.arrays import Floats, floats, indices, offsets
 from netdesign.capacity.network import Delays, Network
-from netdesign.graph.layout import build_layout, new_scratch, singles, sweep_work
+from netdesign.capacity.single import SingleNetwork
+from netdesign.graph.layout import new_scratch, singles
 from netdesign.kernels.prices import Descent, Market, Moves, Walk, walk_prices
 from netdesign.kernels.sweeps import Scratch
 from netdesign.model.link_limits import least_sizes
 from netdesign.search.effort import Stint
 
-TIE_BREAK = 4e-6  # of a trip's time: just visible in single precision
 ROUNDING_MARGIN = 1e-5  # of the budget, so that a plan that fits in single precision fits in double
 STRICT = 1e6  # the weight of a violation, where the prices themselves must give the plan
 BATCH_WORK = 1e-4  # Python's share of a batch
-ARC_WORK = 6e-9  # the kernels' own, for a row of runs
 
 
 @dataclass(frozen=True)
@@ -86,15 +85,8 @@ class Priced:
 class PriceMoves:
     def __init__(self, network: Network, runs: int, schedule: Schedule) -> None:
         self.network, self.runs, self.schedule = network, runs, schedule
-        self._load, self._money = network.load_scale, network.money_scale
-        demand = (
-            network.appeal,
-            network.volume / self._load,
-            network.worth / self._money,
-            network.time_worth / self._money,
-        )
-        self._layout = build_layout(network.contraction, network.topology, runs, demand)
-        self.round_work = sweep_work(self._layout) + ARC_WORK * len(network.time)
+        self._load, self._money, single = network.load_scale, network.money_scale, SingleNetwork(network, runs)
+        self._layout, self.round_work, self.tie_break = single.layout, single.round_work, single.tie_break
         distinct = np.arange(network.members.shape[1]) < network.member_count[:, None]
         self._members, topology = network.members[distinct], network.topology
         tail, head = topology.tail[self._members], topology.head[self._members]
@@ -110,11 +102,6 @@ class PriceMoves:
             out_arcs=indices(self._members[np.argsort(tail, kind="stable")]),
             in_start=offsets(np.bincount(head, minlength=topology.node_count)),
             in_arcs=indices(self._members[np.argsort(head, kind="stable")]),
-        )
-        # Single precision cannot see the trace that breaks ties between routes, so here it is larger.
-        trace = network.routing_time - network.time
-        self.tie_break = trace * (
-            TIE_BREAK * max(network.time.mean(), 0.01) * network.arcs_per_trip / (trace.mean() or 1.0)
         )
 
     def market(self, network: Network, exact: bool) -> Market:

@@ -10,6 +10,7 @@ from netdesign.capacity.network import Network, compile_network, runs_to_a_row
 from netdesign.capacity.price_moves import PriceMoves, Recipe, Schedule
 from netdesign.capacity.problem import Problem, build_problem
 from netdesign.capacity.route_solver import RouteSolver
+from netdesign.capacity.screening import QueueScreen, can_screen
 from netdesign.capacity.settings import TABLES, CapacitySettings
 from netdesign.model.choices import link_choices
 from netdesign.model.schema import parse_tables
@@ -28,8 +29,12 @@ def get_ready(problem: Problem, options: Options) -> None:
     _one_link()
     if options.solver == "csr":
         MatrixSolver(_one_link(), np.ones(1)).advance(1)
-    if options.searching and options.method != "blocc" and not link_choices(problem.limits, 0.0).all_or_nothing:
-        _compile_price_moves(runs_to_a_row(problem.topology))
+    if options.searching:
+        choices = link_choices(problem.limits, 0.0)
+        if options.method != "blocc" and not choices.all_or_nothing:
+            _compile_price_moves(runs_to_a_row(problem.topology))
+        if can_screen(choices):
+            _compile_screen()
 
 
 @cache
@@ -49,3 +54,9 @@ def _one_link() -> Network:
 def _compile_price_moves(runs: int) -> None:
     moves = PriceMoves(_one_link(), runs, Schedule())
     moves.descend(moves.market(_one_link(), True), [np.zeros(1)], [Recipe(1.0, 1.0)], Stint(Effort(None, 1, None), 0.0))
+
+
+@cache
+def _compile_screen() -> None:
+    choices = link_choices(_one_link().limits, 0.0, also=True)
+    QueueScreen(_one_link(), choices).rough(np.zeros(1), [choices.menu.forced], 1.0, Stint(Effort(None, 1, None), 0.0))

@@ -8,7 +8,7 @@ import numpy as np
 from netdesign.arrays import Flags, Floats
 from netdesign.capacity.candidates import PYTHON_WORK, Candidate, appraise, closed_prices, from_prices, rated
 from netdesign.capacity.certificate import certify, surplus_of
-from netdesign.capacity.evaluate import overloaded
+from netdesign.capacity.evaluate import ROUNDS_BEFORE_NEWTON, converge, overloaded
 from netdesign.capacity.network import Delays, Network
 from netdesign.capacity.price_moves import PriceMoves, Recipe
 from netdesign.capacity.route_solver import RouteSolver
@@ -109,6 +109,8 @@ class FixedSizes:
             solver.advance(rounds)
             plan, done = certify(network, capacity, solver.routes(), solver.price), done + rounds
             going = stint.spend(solver.work_of(rounds + 3) + PYTHON_WORK) and done < how.most_rounds
+            if going and done >= ROUNDS_BEFORE_NEWTON and plan.utility > rival and network.delays is Delays.FREE:
+                plan, going = converge(solver, capacity, stint.spend, how.tolerance, rounds=done)[0], False
             is_known = plan.utility + plan.utility_error < rival or plan.utility_error <= how.tolerance * plan.income
             if is_known or not going or (solver.last_change == 0 and overloaded(solver, capacity)):
                 return self._trial(near, chosen, level, solver, plan.income, plan.utility_error)

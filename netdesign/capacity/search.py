@@ -7,7 +7,7 @@ import numpy as np
 
 from netdesign.capacity.blocc import Blocc, refine_by_blocc, search_by_blocc
 from netdesign.capacity.candidates import Candidate, leaders, prices_give_plans
-from netdesign.capacity.choosing import choose, proof_work
+from netdesign.capacity.choosing import Chooser, proof_work
 from netdesign.capacity.mean_case import mean_case
 from netdesign.capacity.network import Delays, Network
 from netdesign.capacity.price_moves import PriceMoves, Schedule
@@ -17,6 +17,7 @@ from netdesign.capacity.vehicles import in_whole_vehicles
 from netdesign.model.choices import LinkChoices, link_choices
 from netdesign.seam import Options
 from netdesign.search.effort import Effort
+from netdesign.search.rebuilding import Rebuilding
 
 JOINING_LOAD = 0.01  # the least capacity, in usual loads, that counts as joining two pieces
 
@@ -56,6 +57,7 @@ class Parameters:
     prices: PriceSearch = field(default_factory=PriceSearch)
     schedule: Schedule = field(default_factory=Schedule)
     blocc: Blocc = field(default_factory=Blocc)
+    rebuilding: Rebuilding = field(default_factory=Rebuilding)
     prices_before_blocc: float = 0.2
     """Where prices are not exact plans, BLOCC gets the rest."""
     mean_demand: float = 0.15
@@ -182,7 +184,8 @@ class Search:
             judge = judge if self._is_coarse else FreeSizes(network, choices, self.moves)
         self._ran("search over projects")
         span = effort.remaining * (1.0 if choices.all_or_nothing else how.choices)
-        chosen = choose(choices, judge, least, (seeds + rough)[:3], effort, span, self._rng)
+        chooser = Chooser(network, choices, judge, effort, self._rng, how.rebuilding)
+        chosen = chooser.choose(least, (seeds + rough)[:3], span)
         if chosen.bound is not None:
             self._ran("proof over every set")
             self.bound = chosen.bound

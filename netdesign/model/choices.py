@@ -12,6 +12,7 @@ from netdesign.model.limits import Limits
 from netdesign.model.link_limits import group_projects, least_sizes
 
 FREE = -1  # in place of a choice: none is needed
+LEAST_SIZE = 0.05  # of the mean, so that a choice that costs nothing does not lead every ranking
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,23 @@ class Menu:
             and np.bincount(self.alternative[chosen], minlength=1).max() <= 1
         )
 
+    def has_project(self, chosen: Flags) -> Flags:
+        """The choices that need no project, or one that the set has. Like `room_for`, it takes rows of sets too."""
+        return np.asarray(chosen.take(self.needs, axis=-1) | (self.needs == FREE))
+
     def room_for(self, chosen: Flags) -> Flags:
         """The choices with which the set would still fit, and whose projects it has."""
-        return np.asarray(
-            (self.cost + self.cost @ chosen <= self.spare_budget * (1 + ROUNDING))
-            & (self.capital + self.capital @ chosen <= self.spare_capital * (1 + ROUNDING))
-            & (np.bincount(self.alternative[chosen], minlength=len(self))[self.alternative] == 0)
-            & np.append(chosen, True)[self.needs]
-        )
+        room = ~chosen & self.has_project(chosen)
+        for used, spare in ((self.cost, self.spare_budget), (self.capital, self.spare_capital)):
+            if spare < np.inf:
+                room &= used <= (spare * (1 + ROUNDING) - chosen @ used)[..., None]
+        for rivals in self._rivals:
+            room[..., rivals] &= ~chosen[..., rivals].any(axis=-1, keepdims=True)
+        return room
+
+    def beside(self, chosen: Flags) -> Flags:
+        """The choices that share a node with the set."""
+        return np.asarray(self._touching @ (self._touched @ chosen.T) > 0).T
 
     def pieces(self, chosen: Flags) -> list[set[int]]:
         """The nodes of each connected piece of what the set builds."""
@@ -58,7 +68,7 @@ class Menu:
         return found
 
     def allows(self, chosen: Flags) -> bool:
-        is_whole = chosen[self.forced].all() and np.append(chosen, True)[self.needs[chosen]].all()
+        is_whole = chosen[self.forced].all() and self.has_project(chosen)[chosen].all()
         return bool(is_whole and self.fits(chosen) and not (self.connected and len(self.pieces(chosen)) > 1))
 
     def changed(self, chosen: Flags, choice: int, taken: bool) -> Flags:
@@ -70,17 +80,35 @@ class Menu:
                 chosen[wanted] = True
         else:
             chosen[choice] = False
-        return np.asarray(chosen & np.append(chosen, True)[self.needs])
+        return chosen & self.has_project(chosen)
 
     @cached_property
-    def touching(self) -> sparse.csr_array:
+    def size(self) -> Floats:
+        """What each choice takes of the limits. Without any, all take the same."""
+        limits = (self.cost, self.spare_budget), (self.capital, self.spare_capital)
+        size = sum((used / spare for used, spare in limits if spare > 0), np.zeros(len(self)))
+        return np.maximum(size, LEAST_SIZE * size.mean()) if size.any() else np.ones(len(self))
+
+    @cached_property
+    def neighbours(self) -> Flags:
+        """(N, N) whether two choices share a node. A choice with no place is not even its own neighbour."""
+        return self.beside(np.eye(len(self), dtype=bool))
+
+    @cached_property
+    def _rivals(self) -> list[Ints]:
+        return [
+            np.flatnonzero(self.alternative == shared) for shared in np.flatnonzero(np.bincount(self.alternative) > 1)
+        ]
+
+    @cached_property
+    def _touching(self) -> sparse.csr_array:
         """Choices by the nodes that they build at."""
         cells = np.repeat(self.owner, 2), self.ends.ravel()
         return sparse.csr_array((np.ones(len(cells[0])), cells), shape=(len(self), self.ends.max(initial=0) + 1))
 
-    def beside(self, chosen: Flags) -> Flags:
-        """The choices that share a node with the set."""
-        return np.asarray(self.touching @ (chosen @ self.touching) > 0)
+    @cached_property
+    def _touched(self) -> sparse.csr_array:
+        return self._touching.T.tocsr()
 
 
 @dataclass(frozen=True)

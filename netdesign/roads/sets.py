@@ -120,17 +120,14 @@ class SetJudge:
 
 def greedy_set(menu: Menu, worth: Floats, stint: Stint) -> Flags:
     """Take the choices that are worth most for what they use of the limits. A connected set grows outwards."""
-    size = np.full(len(menu), 1e-9)
-    for used, spare in ((menu.cost, menu.spare_budget), (menu.capital, menu.spare_capital)):
-        size += used / spare if spare > 0 else 0.0
     parts = menu.needs != FREE
-    merit = (worth + sum_by(menu.needs[parts], np.maximum(worth[parts], 0.0), len(menu))) / size
+    merit = (worth + sum_by(menu.needs[parts], np.maximum(worth[parts], 0.0), len(menu))) / menu.size
     is_placeless = ~np.isin(np.arange(len(menu)), menu.owner)
     sets, untried = [menu.forced], ~menu.forced & (menu.connected | (merit > 0))
     reached = np.zeros(menu.ends.max(initial=0) + 1, dtype=bool)
     while stint.spend(STEP_WORK) or not stint.effort.timed or len(sets) < GREEDY_AT_LEAST:
         chosen = sets[-1]
-        free = untried & np.append(chosen, True)[menu.needs]
+        free = untried & menu.has_project(chosen)
         if menu.connected:
             reached[menu.ends[chosen[menu.owner]]] = True
             is_beside = sum_by(menu.owner, reached[menu.ends[:, 0]] + 1.0 * reached[menu.ends[:, 1]], len(menu)) > 0

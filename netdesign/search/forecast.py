@@ -1,64 +1,78 @@
-"""A running forecast of what a change of set is worth, so that hopeless changes need not be scored.
+"""A running forecast of what a change of set is worth.
 
-It is a ridge regression on the changes scored so far. Its terms are the choices, and the pairs of choices that
-share a node, since a corridor is worth more than its parts.
+It is a ridge regression on the changes met so far. Its terms are the choices, and the pairs of choices that share
+a node, since a corridor is worth more than its parts.
 """
+
+from collections import deque
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
 
-from netdesign.arrays import Flags, Floats, Ints
+from netdesign.arrays import Flags, Floats
 from netdesign.model.choices import Menu
 
-MOST_TERMS = 1500  # beyond it pairs are left out; and with more choices than this, nothing is forecast
+MOST_TERMS = 3000  # beyond it, pairs are left out
 RIDGE = 0.1  # an unseen term may be about three times the usual error
-REFIT_EVERY = 60  # scored changes
-MEMORY = 0.96  # of earlier changes, at each refit: they were made from other sets
+REFIT_EVERY = 6  # batches
+MEMORY, REMEMBERED = 0.993, 250  # a batch's weight falls by this factor with each later one, until there are this many
+FIT_STEPS = 20  # of conjugate gradients, from the last fit
 ERROR_RATE = 0.03
-FIT_WORK = 2e-11  # per cube of the terms seen
+FIT_WORK, ENTRY_WORK = 1e-3, 1.5e-8  # of a refit: in all, and for each term of each change
 
 
 class Forecast:
     def __init__(self, menu: Menu) -> None:
-        first, second = sparse.triu(menu.touching @ menu.touching.T, 1).nonzero()
-        room = len(first) * (len(menu) + len(first) <= MOST_TERMS)
-        self._first, self._second = (np.concatenate([np.arange(len(menu)), ends[:room]]) for ends in (first, second))
-        size = len(self._first) * (len(self._first) <= MOST_TERMS)
-        self._products, self._sums = np.zeros((size, size)), np.zeros(size)
-        self._doubt, self._worth = np.eye(size) / RIDGE, np.zeros(size)
-        self._error, self._seen = 0.0, 0
+        count, (first, second) = len(menu), np.nonzero(np.triu(menu.neighbours, 1))
+        pairs = len(first) * (count + len(first) <= MOST_TERMS)
+        self._first, self._second = (np.concatenate([np.arange(count), ends[:pairs]]) for ends in (first, second))
+        self._worth = np.zeros(len(self._first))
+        self._doubt = np.full(len(self._first), 1 / RIDGE)  # a term's variance, in squared usual errors
+        self._error, self._batches = 0.0, 0
+        self._met: deque[tuple[sparse.csr_array, Floats]] = deque(maxlen=REMEMBERED)
+        self.together = np.zeros((count, count))  # what two choices add beyond their sum
 
-    def _terms(self, old: Flags, new: Flags) -> tuple[Ints, Floats]:
-        before, after = (chosen[self._first] & chosen[self._second] for chosen in (old, new))
-        changed = np.flatnonzero(before != after)
-        return changed, np.where(after[changed], 1.0, -1.0)
+    @property
+    def alone(self) -> Floats:
+        """What each choice adds with no neighbour."""
+        return self._worth[: len(self.together)]
 
-    def hope(self, old: Flags, new: Flags) -> float:
-        """The change in utility, plus its usual error."""
-        if self._seen < REFIT_EVERY:
-            return np.inf
-        terms, signs = self._terms(old, new)
-        doubt = signs @ self._doubt[terms[:, None], terms] @ signs
-        return float(signs @ self._worth[terms] + self._error * np.sqrt(1 + doubt))
+    @property
+    def unsure(self) -> Floats:
+        """The usual error of `alone`."""
+        return self._error * np.sqrt(self._doubt[: len(self.together)])
 
-    def learn(self, old: Flags, new: Flags, change: float) -> float:
+    def _terms(self, old: Flags, sets: Flags) -> sparse.csr_array:
+        """1 for each term that a set gains, and -1 for each that it loses."""
+        had = old[self._first] & old[self._second]
+        changed = (sets.take(self._first, axis=1) & sets.take(self._second, axis=1)) != had
+        terms, starts = np.flatnonzero(changed) % len(had), np.append(0, np.cumsum(np.count_nonzero(changed, axis=1)))
+        return sparse.csr_array((1.0 - 2 * had[terms], terms, starts), shape=changed.shape)
+
+    def hopes(self, old: Flags, sets: Flags) -> Floats:
+        """Each set's change in utility, plus its usual error."""
+        terms = self._terms(old, sets)
+        return np.asarray(terms @ self._worth + self._error * np.sqrt(abs(terms) @ self._doubt))
+
+    def learn(self, old: Flags, sets: Flags, changes: Floats) -> float:
         """Returns the work that it took."""
-        if not np.isfinite(change) or not len(self._sums):
-            return 0.0
-        terms, signs = self._terms(old, new)
-        self._seen += 1
-        miss = abs(change - signs @ self._worth[terms]) / np.sqrt(
-            1 + signs @ self._doubt[terms[:, None], terms] @ signs
-        )
-        self._error += max(ERROR_RATE, 1 / self._seen) * (float(miss) - self._error)
-        self._products[terms[:, None], terms] += np.outer(signs, signs)
-        self._sums[terms] += signs * change
-        if self._seen % REFIT_EVERY:
-            return 0.0
-        known = np.flatnonzero(self._products.diagonal())
-        cells = np.ix_(known, known)
-        self._doubt[cells] = inverse = np.linalg.inv(self._products[cells] + RIDGE * np.eye(len(known)))
-        self._worth[known] = inverse @ self._sums[known]
-        self._products *= MEMORY
-        self._sums *= MEMORY
-        return FIT_WORK * len(known) ** 3
+        terms, self._batches = self._terms(old, sets), self._batches + 1
+        miss = float(np.abs(changes - terms @ self._worth).mean())
+        self._error += max(ERROR_RATE, 1 / self._batches) * (miss - self._error)
+        self._met.append((terms, changes))
+        return self._refit() if self._batches < REFIT_EVERY or self._batches % REFIT_EVERY == 0 else 0.0
+
+    def _refit(self) -> float:
+        batches, changes = zip(*self._met, strict=True)
+        weight = np.repeat(MEMORY ** np.arange(len(changes))[::-1], [len(batch) for batch in changes])
+        terms, count, shape = sparse.vstack(batches, format="csr"), len(self.together), (len(self._worth),) * 2
+        by_term, self._doubt = terms.T, 1 / (weight @ abs(terms) + RIDGE)
+        system = LinearOperator(shape, lambda worth: by_term @ (weight * (terms @ worth)) + RIDGE * worth, dtype=float)
+        scaling = LinearOperator(shape, lambda rest: self._doubt * rest, dtype=float)
+        self._worth = cg(
+            system, by_term @ (weight * np.concatenate(changes)), self._worth, maxiter=FIT_STEPS, M=scaling
+        )[0]
+        first, second = self._first[count:], self._second[count:]
+        self.together[first, second] = self.together[second, first] = self._worth[count:]
+        return FIT_WORK + ENTRY_WORK * float(terms.nnz)

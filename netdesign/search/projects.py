@@ -11,11 +11,12 @@ import numpy as np
 from netdesign.arrays import Flags, Floats
 from netdesign.model.choices import Menu
 from netdesign.search.effort import Effort, Stint
-from netdesign.search.forecast import Forecast
 from netdesign.search.set_moves import SetMoves
 
 State = TypeVar("State")
 STEP_WORK, PROPOSAL_WORK = 3e-5, 1.5e-4  # Python's share of looking at one set, and of proposing one
+SETTLING_SHARE = 0.2  # of a proof's span, at most, for the set to beat
+DEALT = 8  # sets at a time to each core
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def best_of(trials: Sequence[Trial[State]]) -> Trial[State]:
     return max(trials, key=lambda trial: trial.utility)
 
 
-def _usual_gain(trial: Trial[State], nothing: float) -> float:
+def usual_gain(trial: Trial[State], nothing: float) -> float:
     return abs(trial.utility - nothing) / max(int(trial.chosen.sum()), 1) if math.isfinite(trial.utility) else 0.0
 
 
@@ -71,28 +72,22 @@ class _Walker(Generic[State]):
         self, menu: Menu, judge: Judge[State], nothing: float, how: Annealing, rng: np.random.Generator
     ) -> None:
         self.judge, self.nothing, self.how, self.rng = judge, nothing, how, rng
-        self.moves, self.forecast = SetMoves(menu, rng), Forecast(menu)
+        self.moves = SetMoves(menu, rng)
         self.seen: dict[bytes, float] = {}
-
-    def _may_reach(self, current: Trial[State], chosen: Flags, rival: float) -> bool:
-        if (known := self.seen.get(chosen.tobytes())) is not None:
-            return known >= rival
-        return rival == -math.inf or current.utility + self.forecast.hope(current.chosen, chosen) >= rival
 
     def cool(self, start: Trial[State], first_heat: float, stint: Stint) -> Trial[State]:
         """The best set met."""
         how, best, current = self.how, start, start
         while stint.spend(how.proposals * PROPOSAL_WORK):
-            heat = _usual_gain(best, self.nothing) * first_heat * (how.last_heat / first_heat) ** stint.fraction
+            heat = usual_gain(best, self.nothing) * first_heat * (how.last_heat / first_heat) ** stint.fraction
             rival = current.utility - heat * self.rng.standard_exponential()
             proposed = [self.moves.neighbour(current.chosen) for _ in range(how.proposals)]
-            hopeful = [chosen for chosen in proposed if chosen is not None and self._may_reach(current, chosen, rival)]
+            hopeful = [c for c in proposed if c is not None and self.seen.get(c.tobytes(), math.inf) >= rival]
             if not hopeful:
                 continue
             chosen = max(hopeful, key=lambda c: self.judge.guess(current, c, stint)) if len(hopeful) > 1 else hopeful[0]
             trial = self.judge.score(current, chosen, rival, stint)
             self.moves.learn(current.chosen, chosen, trial.utility - current.utility)
-            stint.spend(self.forecast.learn(current.chosen, chosen, trial.utility - current.utility))
             if len(self.seen) < how.remembered:
                 self.seen[chosen.tobytes()] = trial.utility
             if trial.utility >= rival:
@@ -147,13 +142,15 @@ def sets_that_fit(menu: Menu, most: int) -> list[Flags] | None:
 
 
 def _rule_out(
-    judge: Judge[State], sets: Sequence[Flags], best: Trial[State], stint: Stint
+    judge: Judge[State], sets: Sequence[Flags], rival: Trial[State], stint: Stint
 ) -> tuple[Trial[State], float]:
-    """The best of `sets` and `best`, and a limit on them all. Once the stint is over, only bounds are taken."""
-    near, most = best, -math.inf
+    """The best of `sets` and a settled `rival`, and a limit on them. Once the stint is over, only bounds are taken."""
+    near, best, most = rival, rival, rival.most
     for chosen in sets:
         if stint.effort.interrupted:
             return best, math.inf
+        if np.array_equal(chosen, rival.chosen):
+            continue
         limit = judge.bound(chosen, stint)
         if limit > best.utility and stint.spend(STEP_WORK):
             near = judge.settle(near, chosen, best.utility, stint)
@@ -172,10 +169,11 @@ def prove_best(
 
     A good `rival`, such as a short annealing's answer, rules most sets out cheaply.
     """
-    first = effort.run([partial(judge.settle, rival, rival.chosen, -math.inf)], 0.05 * span)[0]
+    end = effort.remaining - span
+    first = effort.run([partial(judge.settle, rival, rival.chosen, -math.inf)], SETTLING_SHARE * span)[0]
     # Short runs of neighbours, dealt in turn, keep the starts warm and the cores equally busy.
-    shares = [[c for i, c in enumerate(sets) if i // 8 % effort.cores == core] for core in range(effort.cores)]
-    found = effort.run([partial(_rule_out, judge, share, first) for share in shares], 0.95 * span)
+    shares = [[c for i, c in enumerate(sets) if i // DEALT % effort.cores == core] for core in range(effort.cores)]
+    found = effort.run([partial(_rule_out, judge, share, first) for share in shares], effort.remaining - end)
     best = best_of([trial for trial, _ in found])
     return best, max(best.utility, *(most for _, most in found))
 

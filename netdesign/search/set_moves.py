@@ -38,12 +38,6 @@ class SetMoves:
     def __init__(self, menu: Menu, rng: np.random.Generator) -> None:
         self.menu, self.rng = menu, rng
         self.gain = np.full(len(menu), np.nan)  # NaN until a choice has been tried
-        # What a choice takes of the limits. Without any, all take the same.
-        parts = [
-            a / most for a, most in ((menu.cost, menu.spare_budget), (menu.capital, menu.spare_capital)) if most > 0
-        ]
-        size: Floats = np.sum(parts, axis=0) + np.zeros(len(menu))
-        self.size = np.maximum(size, 0.05 * size.mean()) if size.any() else np.ones(len(menu))
 
     def learn(self, old: Flags, new: Flags, change: float) -> None:
         """Share the surprise in a move's change of utility among the choices that it changed."""
@@ -57,7 +51,7 @@ class SetMoves:
         options = self.rng.permutation(np.flatnonzero(among))
         if not len(options):
             return None
-        merit = np.nan_to_num(self.gain[options] / self.size[options], nan=np.inf)
+        merit = np.nan_to_num(self.gain[options] / self.menu.size[options], nan=np.inf)
         order = np.argsort(-merit if promising else merit, kind="stable")
         return int(options[order[int(len(order) * self.rng.random() ** GREED)]])
 
