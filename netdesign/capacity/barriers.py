@@ -4,17 +4,27 @@ A good plan keeps out trips that lose money by shutting every link across some c
 them all back in, and shutting part of another cut only sends them round, so no change of one link moves a barrier.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
 from netdesign.arrays import Flags, Floats, Ints, sum_by
+from netdesign.capacity.candidates import Candidate, from_prices
 from netdesign.capacity.network import Network
 from netdesign.kernels.prices import DETERRING_PRICE
+from netdesign.search.effort import Stint
 
 WHOLE = 1e6  # what the weights add up to, as the maximum flow takes integers
 LEAST_WEIGHT = 1  # so that of equal cuts the one with fewest links is taken
-PENALTY = (1.0, 30.0)  # range of what leaving a losing trip's end on the wrong side costs, per unit of its loss
+PENALTY = (0.7, 2.0)  # range of what leaving a losing trip's end on the wrong side costs, per unit of its loss
+SHUT = 0.01  # usual loads
+STEEP = 4.0  # price scales: a link with such a price is a barrier even if some still cross
+CUTS = 3  # tried for each barrier: the cheapest is often the same barrier, one link further on
+RANKING_SHARE = 0.4  # of the time, at most, for counting whom each barrier keeps out
+FEW_RIDERS = 0.02  # usual loads; a barrier that keeps out fewer is not worth a cut
+MOVE_ROUNDS, CUT_WORK, ARC_WORK = 3, 5e-4, 4e-7  # a move's shortest paths, and its cut
 
 
 def _cheapest_cut(tail: Ints, head: Ints, weight: Floats, leaving: Floats, arriving: Floats) -> Flags:
@@ -32,23 +42,61 @@ def _cheapest_cut(tail: Ints, head: Ints, weight: Floats, leaving: Floats, arriv
     return near[tail] & ~near[head]
 
 
-def moved_barrier(network: Network, price: Floats, group: int, rng: np.random.Generator) -> Floats:
-    """The prices with one shut group opened, and the least profitable cut shut in front of its losing riders."""
-    topology, opened = network.topology, price.copy()
-    opened[network.members[group]] = 0.0
-    before = network.load(network.routing_time + price)
+def is_shut(network: Network, plan: Candidate) -> Flags:
+    return plan.level - network.limits.floor < SHUT * network.load_scale
+
+
+def barriers(network: Network, plan: Candidate) -> Flags:
+    """The groups whose price keeps most riders out."""
+    return network.group_peak(plan.price) > np.where(is_shut(network, plan), 1.0, STEEP) * network.price_scale
+
+
+def _repriced(network: Network, price: Floats, group: int, value: float) -> Floats:
+    price = price.copy()
+    price[network.members[group]] = value
+    return price
+
+
+def _other_cuts(network: Network, price: Floats, group: int, rng: np.random.Generator) -> Iterator[Floats]:
+    """Prices with `group` opened, and with one cut after another shut in front of the riders who then lose money."""
+    topology, opened = network.topology, _repriced(network, price, group, 0.0)
+    others = network.load(network.routing_time + _repriced(network, price, group, DETERRING_PRICE)).riders
     arc_cost = topology.on_arcs(network.limits.link_cost) * network.case_weight[network.arc_case]
     after, route_cost = network.load_and_sum(network.routing_time + opened, arc_cost)
     profit = network.worth + network.time_worth - route_cost
-    loss = np.maximum(after.riders - before.riders, 0.0) * np.maximum(-profit, 0.0)
-    if not loss.any():
-        return opened
-    is_open = opened < DETERRING_PRICE / 2
-    earned = network.carried(network.routing_time + opened, after.riders * np.maximum(profit, 0.0))
-    earned[network.members[group]] = earned.sum() + loss.sum()  # or the cut would be the old one
+    loss = np.maximum(after.riders - others, 0.0) * np.maximum(-profit, 0.0)
     loss *= PENALTY[0] * (PENALTY[1] / PENALTY[0]) ** rng.random()
-    ends = (sum_by(nodes, loss, topology.node_count) for nodes in (topology.origin, topology.destination))
-    weight = np.where(np.isin(np.arange(len(price)), network.members), earned, earned.sum())
-    cut = _cheapest_cut(topology.tail[is_open], topology.head[is_open], weight[is_open], *ends)
-    opened[np.flatnonzero(is_open)[cut & np.isin(np.flatnonzero(is_open), network.members)]] = DETERRING_PRICE
-    return opened
+    is_open, may_shut = opened < DETERRING_PRICE / 2, np.zeros(len(price), bool)
+    may_shut[network.members], may_shut[network.members[group]] = True, False
+    earned = network.carried(network.routing_time + opened, after.riders * np.maximum(profit, 0.0))
+    leaving, arriving = (sum_by(nodes, loss, topology.node_count) for nodes in (topology.origin, topology.destination))
+    for _ in range(CUTS):
+        weight, cut = np.where(may_shut, earned, earned.sum() + loss.sum())[is_open], np.zeros(len(price), bool)
+        if loss.any():
+            cut[is_open] = _cheapest_cut(topology.tail[is_open], topology.head[is_open], weight, leaving, arriving)
+        yield np.where(cut & may_shut, DETERRING_PRICE, opened)
+        if not (cut & may_shut).any():
+            return
+        may_shut &= ~cut
+
+
+def move_work(network: Network) -> float:
+    """Of trying one cut."""
+    return MOVE_ROUNDS * network.round_work + CUT_WORK + ARC_WORK * len(network.time)
+
+
+def with_moved_barriers(
+    network: Network, plan: Candidate, groups: Ints, rng: np.random.Generator, stint: Stint
+) -> Candidate:
+    """Move these barriers, those that keep most riders out first. Keep what pays at once: prices must be exact plans."""
+    riders, kept_out = network.load(network.routing_time + plan.price).riders.sum(), np.zeros(len(groups))
+    for place, group in enumerate(groups):
+        if stint.spend(network.round_work) and stint.fraction < RANKING_SHARE:
+            opened = _repriced(network, plan.price, group, 0.0)
+            kept_out[place] = network.load(network.routing_time + opened).riders.sum() - riders
+    for group in groups[np.argsort(-kept_out)[: np.count_nonzero(kept_out > FEW_RIDERS * network.load_scale)]]:
+        for price in _other_cuts(network, plan.price, group, rng):
+            plan = min(plan, from_prices(network, price), key=lambda found: found.rank)
+            if not stint.spend(move_work(network)):
+                return plan
+    return plan

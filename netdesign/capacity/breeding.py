@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from netdesign.arrays import Floats
-from netdesign.capacity.barriers import moved_barrier
+from netdesign.capacity.barriers import barriers, is_shut
 from netdesign.capacity.candidates import Candidate, closed_prices
 from netdesign.capacity.network import Network
 from netdesign.capacity.price_moves import Recipe
@@ -41,16 +41,10 @@ class Breeding:
     """The largest random price of a fresh start, in the price scale."""
     changes_per_root: float = 0.2
     """The most links that a child opens or shuts, per square root of their number."""
-    barrier_share: float = 0.3
-    """Of the children: they open a barrier, and cut off elsewhere the riders who then lose money."""
-    barrier_links: int = 500
-    """Smaller networks get fewer of those: their cuts are a link or two, and finding one costs more than a run."""
     clearing_share: float = 0.5
-    """Of the others: they also lose all prices in one neighbourhood."""
+    """Of the children: they also lose all prices in one neighbourhood."""
     orphan_share: float = 0.25
     """Of the children: they take a proven recipe and no parent, which keeps other shapes of plan in play."""
-    shut: float = 0.01
-    """A link with less capacity, in usual loads, counts as shut."""
 
 
 def between(rng: np.random.Generator, limits: Range) -> float:
@@ -85,11 +79,9 @@ class Breeder:
 
     def _changed(self, parent: Candidate, rng: np.random.Generator) -> Floats:
         network, how, price = self.network, self.how, np.minimum(parent.price, DETERRING_PRICE)
-        shut, top = parent.level - network.limits.floor < how.shut * network.load_scale, network.group_peak(price)
+        shut = is_shut(network, parent)
         # The links that matter are the barriers, and those whose delay already deters many.
-        barrier, rent = shut * (top > network.price_scale), ~shut * top * np.sqrt(parent.level)
-        if barrier.any() and rng.random() < how.barrier_share * min(len(shut) / how.barrier_links, 1.0):
-            return moved_barrier(network, price, rng.choice(np.flatnonzero(barrier)), rng)
+        barrier, rent = barriers(network, parent) * 1.0, ~shut * network.group_peak(price) * np.sqrt(parent.level)
         odds = sum(weight / (weight.sum() or 1) for weight in (barrier, rent, np.ones(len(shut))))
         changes = rng.integers(2 + round(how.changes_per_root * np.sqrt(len(shut))))
         for group in rng.choice(len(shut), size=changes, p=odds / np.sum(odds)):

@@ -5,17 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from netdesign.arrays import Floats, floats, indices, offsets
+from netdesign.arrays import Floats, Ints, floats, indices, offsets
 from netdesign.capacity.network import Delays, Network
 from netdesign.capacity.single import SingleNetwork
 from netdesign.graph.layout import new_scratch, singles
-from netdesign.kernels.prices import Descent, Market, Moves, Walk, walk_prices
+from netdesign.kernels.prices import MOVE_KINDS, Descent, Market, Moves, Walk, walk_prices
 from netdesign.kernels.sweeps import Scratch
 from netdesign.model.link_limits import least_sizes
 from netdesign.search.effort import Stint
 
 ROUNDING_MARGIN = 1e-5  # of the budget, so that a plan that fits in single precision fits in double
 STRICT = 1e6  # the weight of a violation, where the prices themselves must give the plan
+LEAST_ODDS = 0.25  # of the draws are shared evenly among the kinds of move, and the rest by what each has gained
+ODDS_MEMORY = 0.8  # at each look
 BATCH_WORK = 1e-4  # Python's share of a batch
 
 
@@ -80,6 +82,23 @@ class Priced:
     merit: float  # its utility, less its violation of the limits
     level: Floats  # (G,) the capacities under those prices
     averaged: Floats | None = None  # those that Adam's last steps averaged to
+
+
+class _Odds:
+    """How often to try each kind of move. Which pays depends on the network."""
+
+    def __init__(self) -> None:
+        self._gained, self._tried = np.zeros((2, len(MOVE_KINDS)))
+
+    def draw(self, count: int, rng: np.random.Generator) -> Ints:
+        rate = self._gained / np.maximum(self._tried, 1.0)
+        odds = LEAST_ODDS / len(rate) + (1 - LEAST_ODDS) * rate / (rate.sum() or 1.0)
+        return np.searchsorted(np.cumsum(odds)[:-1], odds.sum() * rng.random(count))
+
+    def learn(self, kinds: Ints, gains: Floats) -> None:
+        """By the roots of the gains, so that one lucky move does not set the odds."""
+        self._gained = ODDS_MEMORY * self._gained + np.bincount(kinds, np.sqrt(gains), len(MOVE_KINDS))
+        self._tried = ODDS_MEMORY * self._tried + np.bincount(kinds, minlength=len(MOVE_KINDS))
 
 
 class PriceMoves:
@@ -186,12 +205,16 @@ class PriceMoves:
     ) -> list[Priced]:
         walk, scratch, first, last = self._start(prices), self.new_scratch(), heat.first, heat.last
         culled, rows = min(int(heat.culled * self.runs), self.runs - 1), walk.price.reshape(-1, self.runs)
+        odds = _Odds()
         while stint.fraction < 1:
             count, start, end = stint.next_batch(self.round_work, heat.looks)
             temperature = self.network.price_scale * first * (last / first) ** np.linspace(start, end, count + 1)
             losses = singles(temperature[:, None] * rng.standard_exponential((count + 1, self.runs)))
-            moves = self._no_moves._replace(draws=rng.random((count, self.runs, 5)), losses=losses)
+            draws, kinds = rng.random((count, self.runs, 5)), odds.draw(count * self.runs, rng)
+            draws[:, :, 1] = kinds.reshape(count, self.runs)
+            moves = self._no_moves._replace(draws=draws, losses=losses)
             walk_prices(self._layout, scratch, market, walk, self._no_descent, moves, 0)
+            odds.learn(kinds, losses[self.runs :])
             order = np.argsort(-walk.best[self.runs :], kind="stable")
             rows[:, order[self.runs - culled :]] = rows[:, np.resize(order[: self.runs - culled], culled)]
             stint.spend((count + 1) * self.round_work + BATCH_WORK)

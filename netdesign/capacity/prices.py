@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from netdesign.arrays import Floats
+from netdesign.capacity.barriers import barriers, move_work, with_moved_barriers
 from netdesign.capacity.breeding import Breeder, Breeding, Range, between
 from netdesign.capacity.candidates import (
     Candidate,
@@ -25,6 +26,7 @@ from netdesign.search.effort import Effort, Stint
 Task = Callable[[Stint], list[Candidate]]
 CHILD_WORK, MIXING_WORK = 3e-4, 3e-4  # Python's share of making a child and a recombination, while cores take turns
 SLIVERS = (1e-3, 1e-5, 1e-7)  # usual loads; the largest that can be closed for nothing is
+BARRIER_SLACK = 3.0  # on the modelled time of moving barriers, which ends by itself
 TIDY_LOSS = 1e-6  # of the utility: nothing
 
 
@@ -41,6 +43,10 @@ class PriceSearch:
     """Of the run: the least and the most, where annealing follows."""
     only_breeding_share: float = 0.92
     """Of the run, where none does: the network is too large, or its prices are not exact plans."""
+    barrier_share: float = 0.15
+    """Of a generation: the most that goes to moving the leader's barriers after it."""
+    least_barriers: float = 0.25
+    """The share of the barriers that must fit into that time, or none is tried."""
     least_moves_per_arc: float = 8.0
     """A run with room for fewer annealing moves than this counts as too large."""
     melting_share: float = 0.85
@@ -155,6 +161,19 @@ class _Search:
             self.breeder.learn(
                 list(zip(found, (recipe for core in range(cores) for recipe in recipes[core]), strict=True))
             )
+            if self.exact and self.network.delays is Delays.FREE:
+                self._move_barriers(how.barrier_share * share)
+
+    def _move_barriers(self, span: float) -> None:
+        network, leader, cores = self.network, self.population[0], self.effort.cores
+        groups = self.rng.permutation(np.flatnonzero(barriers(network, leader)))
+        needed = self.effort.span_of(len(groups) / cores * move_work(network))
+        if len(groups) and self.how.least_barriers * needed < span:
+            start = _in_double(network, self.moves, leader)
+            self.run(
+                lambda core, rng, stint: [with_moved_barriers(network, start, groups[core::cores], rng, stint)],
+                min(span, BARRIER_SLACK * needed),
+            )
 
     def _walking_prices(self, start: Candidate) -> Floats:
         """A plan's prices with its closed links closed. A solver's prices say nothing of those."""
@@ -207,12 +226,16 @@ def without_slivers(network: Network, level: Floats) -> Floats:
     return np.where(level - network.limits.floor < 1e-4 * network.load_scale, network.limits.floor, level)
 
 
-def _as_plan(network: Network, moves: PriceMoves, found: Candidate) -> Candidate:
-    """Exact prices in double precision, with the links closed that carry next to nobody, if that is free."""
+def _in_double(network: Network, moves: PriceMoves, found: Candidate) -> Candidate:
     prices = [found.price]
     if network.delays is Delays.FREE:  # the routes that single precision took
         prices.append(found.price + moves.tie_break * np.isin(np.arange(len(found.price)), network.members))
-    best = min((from_prices(network, price) for price in prices), key=lambda plan: plan.rank)
+    return min((from_prices(network, price) for price in prices), key=lambda plan: plan.rank)
+
+
+def _as_plan(network: Network, moves: PriceMoves, found: Candidate) -> Candidate:
+    """Exact prices in double precision, with the links closed that carry next to nobody, if that is free."""
+    best = _in_double(network, moves, found)
     for sliver in SLIVERS:
         closed, tidied = best.price.copy(), best
         for _ in range(3):  # closing some leaves others empty

@@ -29,9 +29,10 @@ MOMENTUM_RATE, SQUARE_RATE, LOAD_RATE, CHARGE_RATE, BUDGET_RATE = 0.1, 0.1, 0.2,
 MOST_BUDGET_FACTOR = 1e8
 NEWTON_STEPS = 3  # for a group's capacity; each can release any number of its arcs
 GAMMA, STEP, FIRMNESS, DECAY, LUMP_WEIGHT = range(5)  # the rows of a schedule
-# Annealing's moves, by the upper end of their share: open or close a link; change its price; move price to a
-# following link; or, for the rest, move price from all links that leave a node to all that enter it.
-TOGGLE, SHIFT, PASS_ON = 0.15, 0.55, 0.8
+# Annealing's kinds of move: open or close a link; change its price; move price to a following link; or move price
+# from all links that leave a node to all that enter it.
+TOGGLE, SHIFT, PASS_ON, PASS_THROUGH = MOVE_KINDS = range(4)
+ARC_DRAWS = 4  # to find an arc that has both a price and riders: changing another gains ten times less
 TOGGLE_TWO = 0.5  # of the toggles: a route may need two neighbouring links to change together
 
 
@@ -75,8 +76,8 @@ class Descent(NamedTuple):
 
 
 class Moves(NamedTuple):
-    draws: Floats  # five uniform numbers for each move and run
-    losses: Floats  # what each may lose, after a row for the assessment
+    draws: Floats  # five numbers for each move and run: the second is its kind, and the others are uniform
+    losses: Floats  # what each may lose, after a row for the assessment; the kernel leaves here what it gained
     head: Ints  # (A,)
     group: Ints  # (A,)
     out_start: Ints  # (N + 1,) into out_arcs; only arcs that can take a price are listed
@@ -203,23 +204,28 @@ def _toggle(market: Market, price: Floats, stride: int, group: int, opening_pric
 
 
 @helper
-def _propose(market: Market, moves: Moves, price: Floats, stride: int, draw: Floats) -> None:
-    """Change one run's prices, which lie `stride` apart, by a random move. `draw` holds five uniform numbers."""
-    arc = signed(market.members[int(draw[0] * len(market.members))])
+def _propose(market: Market, moves: Moves, price: Floats, load: Floats, stride: int, draw: Floats) -> None:
+    """Change one run's prices, which lie `stride` apart, by a random move."""
+    place, arc = draw[0], signed(0)
+    for _ in range(ARC_DRAWS):  # what a draw leaves after the point is a fresh draw
+        place = place % 1.0 * len(market.members)
+        arc = signed(market.members[int(place)])
+        if price[arc * stride] > 0.0 and load[arc * stride] > SLIVER:
+            break
     node = moves.head[arc]
     onward = moves.out_arcs[moves.out_start[node] : moves.out_start[node + 1]]
     following = signed(onward[int(draw[4] * len(onward))]) if len(onward) else arc
     change = market.price_scale * (2.0 * draw[2] - 1.0) * math.exp(1.0 - 5.0 * draw[3])  # sizes over two decades
-    if draw[1] < TOGGLE or market.top_price == 0.0 or price[arc * stride] == np.inf:
+    if draw[1] == TOGGLE or market.top_price == 0.0 or price[arc * stride] == np.inf:
         opening_price = 4.0 * market.price_scale * draw[2] * draw[2]
         _toggle(market, price, stride, signed(moves.group[arc]), opening_price)
         if draw[3] < TOGGLE_TWO and moves.group[following] != moves.group[arc]:
             is_anywhere = market.top_price == 0.0 and draw[2] < 0.5
             other = int(draw[4] * len(market.floor)) if is_anywhere else signed(moves.group[following])
             _toggle(market, price, stride, other, opening_price * draw[3])
-    elif draw[1] < PASS_ON:
+    elif draw[1] != PASS_THROUGH:
         _shift(market, price, arc * stride, change)
-        if draw[1] >= SHIFT and following != arc:
+        if draw[1] == PASS_ON and following != arc:
             _shift(market, price, following * stride, -change)
     else:
         for entering in moves.in_arcs[moves.in_start[node] : moves.in_start[node + 1]]:
@@ -255,7 +261,7 @@ def walk_prices(
     for turn in range(steps + len(moves.draws) + (steps == 0)):
         if steps == 0 and turn > 0:
             for run in range(len(runs)):
-                _propose(market, moves, price[run:], len(runs), moves.draws[turn - 1, run])
+                _propose(market, moves, price[run:], walk.load[run:], len(runs), moves.draws[turn - 1, run])
         for arc in range(len(market.time)):
             store_row(walk.cost, arc, load_part(price, arc, runs) + market.time[arc])
         merit, spent = _assess(graph, market, walk, load_round(graph, scratch, walk.cost, zero, walk.load))
@@ -267,6 +273,7 @@ def walk_prices(
             _step_prices(graph, market, walk, state)
         else:
             refused = merit < current - load_part(moves.losses, turn, runs)
+            store_row(moves.losses, turn, greatest(merit - current, 0.0))
             current = where(refused, current, merit)
             store_row(walk.best, 1, current)
             for arc in range(len(market.time)):
