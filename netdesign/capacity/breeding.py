@@ -18,7 +18,7 @@ Range = tuple[float, float]  # drawn from evenly in the logarithm
 @dataclass(frozen=True)
 class Breeding:
     first_recipes: tuple[Recipe, ...] = (
-        Recipe(0.12, 1.2, decay=0.1),
+        Recipe(0.12, 1.2, decay=0.1, coarseness=0.3),
         Recipe(0.12, 2.2),
         Recipe(0.1, 0.4),
         Recipe(1.0, 0.3),
@@ -29,9 +29,11 @@ class Breeding:
     firmness: Range = (0.1, 1.0)
     decay: Range = (0.02, 0.2)
     lump_weight: Range = (0.03, 1.0)
-    """These five hold every later recipe."""
+    coarseness: Range = (0.25, 1.5)
+    """These six hold every later recipe."""
     gamma_change: Range = (0.5, 3.0)
     step_change: Range = (0.3, 2.0)
+    coarseness_change: Range = (0.8, 1.25)
     """A child's recipe is one that has worked, times these. Gentler runs keep more of the parent."""
     proven_recipes: int = 12
     """How many of the best runs' recipes are drawn from."""
@@ -51,6 +53,10 @@ def between(rng: np.random.Generator, limits: Range) -> float:
     return float(limits[0] * (limits[1] / limits[0]) ** rng.random())
 
 
+def _within(value: float, limits: Range) -> float:
+    return min(max(value, limits[0]), limits[1])
+
+
 class Breeder:
     def __init__(self, network: Network, how: Breeding) -> None:
         self.network, self.how = network, how
@@ -61,10 +67,17 @@ class Breeder:
         ranked = self._proven + [(candidate.rank, recipe) for candidate, recipe in found]
         self._proven = sorted(ranked, key=lambda tried: tried[0])[: self.how.proven_recipes]
 
-    def _recipe(self, rng: np.random.Generator, gamma: float, step: float) -> Recipe:
+    def _recipe(self, rng: np.random.Generator, gamma: float, step: float, coarseness: float) -> Recipe:
         how = self.how
-        others = (between(rng, limits) for limits in (how.firmness, how.decay, how.lump_weight))
-        return Recipe(min(max(gamma, how.gamma[0]), how.gamma[1]), min(max(step, how.step[0]), how.step[1]), *others)
+        firmness, decay, lump_weight = (between(rng, span) for span in (how.firmness, how.decay, how.lump_weight))
+        return Recipe(
+            _within(gamma, how.gamma),
+            _within(step, how.step),
+            firmness,
+            decay,
+            lump_weight,
+            _within(coarseness, how.coarseness),
+        )
 
     def _noise(self, rng: np.random.Generator) -> Floats:
         price, members = np.zeros(len(self.never_open)), self.network.members
@@ -75,7 +88,9 @@ class Breeder:
         how = self.how
         if number < len(how.first_recipes):
             return self.never_open, how.first_recipes[number]
-        return self.never_open + self._noise(rng), self._recipe(rng, between(rng, how.gamma), between(rng, how.step))
+        return self.never_open + self._noise(rng), self._recipe(
+            rng, between(rng, how.gamma), between(rng, how.step), 1.0
+        )
 
     def _changed(self, parent: Candidate, rng: np.random.Generator) -> Floats:
         network, how, price = self.network, self.how, np.minimum(parent.price, DETERRING_PRICE)
@@ -94,6 +109,8 @@ class Breeder:
         how = self.how
         parent = population[int(len(population) * rng.random() ** how.greed)]
         proven = self._proven[int(len(self._proven) * rng.random() ** how.greed)][1]
+        if rng.random() < how.orphan_share:
+            return self._noise(rng) + self.never_open, proven
         gamma, step = proven.gamma * between(rng, how.gamma_change), proven.step * between(rng, how.step_change)
-        price = self._noise(rng) if rng.random() < how.orphan_share else self._changed(parent, rng)
-        return price + self.never_open, self._recipe(rng, gamma, step)
+        recipe = self._recipe(rng, gamma, step, proven.coarseness * between(rng, how.coarseness_change))
+        return self._changed(parent, rng) + self.never_open, recipe

@@ -35,6 +35,8 @@ class Recipe:
     """How fast an unused link's price falls, in steps."""
     lump_weight: float = 0.1
     """The part of a fixed cost that is spread over the capacity. It rises to 1."""
+    coarseness: float = 1.0
+    """A factor on the later steps, and twice on the last gamma. Dense networks need fine steps to settle."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +54,9 @@ class Schedule:
 
     def knots(self, recipe: Recipe, price_scale: float) -> Floats:
         """Logarithms at the start, the turn and the end, with a row for each of the kernel's parameters."""
-        gamma = recipe.gamma, max(self.turning_gamma, 8 * recipe.gamma), self.last_gamma
-        step = np.array([recipe.step, min(self.turning_step, recipe.step / 4), self.last_step]) * price_scale
+        gamma = recipe.gamma, max(self.turning_gamma, 8 * recipe.gamma), self.last_gamma * recipe.coarseness**2
+        later = min(self.turning_step * recipe.coarseness, recipe.step / 4), self.last_step * recipe.coarseness
+        step = np.array([recipe.step, *later]) * price_scale
         firmness = recipe.firmness, self.turning_firmness, self.last_firmness
         decay = recipe.decay, recipe.decay, 1e-3 * recipe.decay
         return np.asarray(np.log([gamma, step, firmness, decay, (recipe.lump_weight, 1.0, 1.0)]))
