@@ -37,12 +37,13 @@ class Breeding:
     """A child's recipe is one that has worked, times these. Gentler runs keep more of the parent."""
     proven_recipes: int = 12
     """How many of the best runs' recipes are drawn from."""
-    greed: float = 3.0
+    greed: float = 1.5
     """The exponent that skews a draw towards the head of a ranking."""
     noise: float = 0.3
     """The largest random price of a fresh start, in the price scale."""
+    changes: int = 5
     changes_per_root: float = 0.2
-    """The most links that a child opens or shuts, per square root of their number."""
+    """A child opens or shuts fewer links than the first, plus the second times the square root of their number."""
     clearing_share: float = 0.5
     """Of the children: they also lose all prices in one neighbourhood."""
     orphan_share: float = 0.25
@@ -98,7 +99,7 @@ class Breeder:
         # The links that matter are the barriers, and those whose delay already deters many.
         barrier, rent = barriers(network, parent) * 1.0, ~shut * network.group_peak(price) * np.sqrt(parent.level)
         odds = sum(weight / (weight.sum() or 1) for weight in (barrier, rent, np.ones(len(shut))))
-        changes = rng.integers(2 + round(how.changes_per_root * np.sqrt(len(shut))))
+        changes = rng.integers(how.changes + round(how.changes_per_root * np.sqrt(len(shut))))
         for group in rng.choice(len(shut), size=changes, p=odds / np.sum(odds)):
             price[network.members[group]] = 0.0 if shut[group] else DETERRING_PRICE / 2
         if rng.random() < how.clearing_share:

@@ -45,7 +45,7 @@ class PriceSearch:
     """Of the run, where none does: the network is too large, or its prices are not exact plans."""
     barrier_share: float = 0.15
     """Of a generation: the most that goes to moving the leader's barriers after it."""
-    least_barriers: float = 0.25
+    least_barriers: float = 0.6
     """The share of the barriers that must fit into that time, or none is tried."""
     least_moves_per_arc: float = 8.0
     """A run with room for fewer annealing moves than this counts as too large."""
