@@ -46,9 +46,13 @@ class Blocc:
     last_gamma: float = 100.0
     start_noise: Range = (0.5, 1.5)
     """Factors on the capacities that serve everyone."""
+    reshaping_gammas: tuple[float, ...] = (3.0, 1.0)
+    """For the plan that suits the cases' mean demand."""
     refining_gammas: tuple[float, ...] = (10.0, 3.0)
     """For the two leading plans. Later runs draw from `later_gamma`."""
     later_gamma: Range = (0.3, 3.0)
+    greed: float = 3.0
+    """The exponent that skews their starts towards the best plan."""
     polishing_gammas: Range = (30.0, 2000.0)
     """The second is also where every refining run ends."""
     refining_length: float = 0.35
@@ -215,15 +219,21 @@ def search_by_blocc(
 
 
 def refine_by_blocc(
-    network: Network, found: list[Candidate], effort: Effort, span: float, rng: np.random.Generator, how: Blocc
+    network: Network,
+    found: list[Candidate],
+    for_mean: Candidate | None,
+    effort: Effort,
+    span: float,
+    rng: np.random.Generator,
+    how: Blocc,
 ) -> list[Candidate]:
-    """Go on from the leading plans."""
+    """Go on from the plan for the cases' mean demand, if there is one, and then from the leading plans."""
+    firsts = [(for_mean, gamma) for gamma in how.reshaping_gammas if for_mean]
+    firsts += zip(found, how.refining_gammas, strict=False)
 
     def next_start(best: list[Candidate], number: int) -> tuple[Candidate, Range]:
-        if number < len(how.refining_gammas):
-            start, first = best[: number + 1][-1], how.refining_gammas[number]
-        else:
-            start, first = best[int(len(best) * rng.random() ** 3)], between(rng, how.later_gamma)
+        later = best[int(len(best) * rng.random() ** how.greed)], between(rng, how.later_gamma)
+        start, first = firsts[number] if number < len(firsts) else later
         return start, _in_money(network, first, how.polishing_gammas[1])
 
     waves = _Waves(network, effort, "routes", how)

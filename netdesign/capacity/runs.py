@@ -27,7 +27,7 @@ EVALUATION_PATIENCE = 8.0  # work on a proof, before `evaluate` takes an answer 
 FINALISTS = 3
 # Shares of the seconds that are left: for scoring today, a starting plan and a finalist.
 TODAY_SHARE, START_SHARE, FINALIST_SHARE = 0.15, 0.2, 0.85
-SCORING_SHARE = 0.2  # of the time limit, the most that is kept for each of scoring, ranking and other demands
+SCORING_SHARE = 0.1  # of the time limit, the most that is kept for each of scoring, ranking and other demands
 MOST_RESERVE = 0.6  # of the seconds that are left when the search begins
 
 Start = tuple[Floats, Floats | None]  # link capacities, and prices if they are known

@@ -60,8 +60,8 @@ class Parameters:
     rebuilding: Rebuilding = field(default_factory=Rebuilding)
     prices_before_blocc: float = 0.2
     """Where prices are not exact plans, BLOCC gets the rest."""
-    mean_demand: float = 0.15
-    prices_after_mean: float = 0.15
+    mean_demand: float = 0.22
+    prices_after_mean: float = 0.1
     """With cases, prices are searched for their mean demand first, and then for a shorter while for them all."""
     without_delays: float = 0.2
     """Under max_delay, for plans with no delays at all. Those obey it for sure."""
@@ -130,13 +130,13 @@ class Search:
         self.effort.stage = method
         self.methods += [method] * (method not in self.methods)
 
-    def _for_mean_demand(self, network: Network, span: float) -> list[Candidate]:
-        """A start for BLOCC. It is not scored under the cases, so it ranks last."""
+    def _for_mean_demand(self, network: Network, span: float) -> Candidate:
+        """A start for BLOCC. It is not scored under the cases."""
         mean = mean_case(network)
         moves = PriceMoves(mean, mean.runs_to_a_row, self.how.schedule)
         with self.effort.unrecorded():
             best = search_prices(mean, moves, [], self.effort, span, self._rng, self.how.prices)[0]
-        return [Candidate(best.level, np.tile(best.price, len(network.case_weight)), -np.inf, np.inf)]
+        return Candidate(best.level, np.tile(best.price, len(network.case_weight)), -np.inf)
 
     def _size(self, network: Network, seeds: list[Candidate], span: float) -> list[Candidate]:
         """Capacities in passengers, within the network's box and budget."""
@@ -154,7 +154,7 @@ class Search:
             )
         refines = options.method == "auto" and not prices_give_plans(network)
         for_mean = (
-            self._for_mean_demand(network, how.mean_demand * span) if refines and len(network.case_weight) > 1 else []
+            self._for_mean_demand(network, how.mean_demand * span) if refines and len(network.case_weight) > 1 else None
         )
         share = (how.prices_after_mean if for_mean else how.prices_before_blocc) if refines else 1.0
         found = search_prices(
@@ -162,7 +162,7 @@ class Search:
         )
         if refines and effort.remaining > max(end, 0):
             self._ran("BLOCC on routes")
-            found = refine_by_blocc(network, for_mean + found, effort, effort.remaining - end, self._rng, how.blocc)
+            found = refine_by_blocc(network, found, for_mean, effort, effort.remaining - end, self._rng, how.blocc)
         return found
 
     def _size_and_round(self, network: Network, seeds: list[Candidate], rough: list[Candidate]) -> list[Candidate]:
