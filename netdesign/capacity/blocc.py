@@ -53,15 +53,16 @@ class Blocc:
     later_gamma: Range = (0.3, 3.0)
     greed: float = 3.0
     """The exponent that skews their starts towards the best plan."""
-    polishing_gammas: Range = (30.0, 2000.0)
-    """The second is also where every refining run ends."""
+    polishing_gammas: Range = (60.0, 3000.0)
+    refined_gamma: float = 1000.0
+    """Where every refining run ends."""
     refining_length: float = 0.35
     """Of a fresh run's steps. From a good plan, many short runs find more than a few long ones."""
-    polishing_share: float = 0.3
+    polishing_share: float = 0.45
     """Of the span, for one last run from each of the leading plans."""
     least_size: float = 0.1
     """Smaller capacities, in usual loads, take steps as if they had this size."""
-    braking: float = 1 / 8
+    braking: float = 0.25
     """The last part of a run, over which the step falls to nothing."""
     scoring_share: float = 0.25
     """The most of a run that goes to scoring its plan."""
@@ -184,12 +185,10 @@ class _Waves:
         return found
 
     def polish(self, found: list[Candidate], span: float) -> list[Candidate]:
+        if self.effort.remaining <= 0:
+            return found
         gammas = _in_money(self.network, *self.how.polishing_gammas)
-        return (
-            self._wave(found, [(start, gammas) for start in found[: self.effort.cores]], span)
-            if self.effort.remaining > 0
-            else found
-        )
+        return self._wave(found, [(start, gammas) for start in found[: self.effort.cores]], span)
 
 
 def search_by_blocc(
@@ -234,7 +233,7 @@ def refine_by_blocc(
     def next_start(best: list[Candidate], number: int) -> tuple[Candidate, Range]:
         later = best[int(len(best) * rng.random() ** how.greed)], between(rng, how.later_gamma)
         start, first = firsts[number] if number < len(firsts) else later
-        return start, _in_money(network, first, how.polishing_gammas[1])
+        return start, _in_money(network, first, how.refined_gamma)
 
     waves = _Waves(network, effort, "routes", how)
     found = waves.explore(found, next_start, how.refining_length, (1 - how.polishing_share) * span)
