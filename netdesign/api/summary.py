@@ -97,7 +97,7 @@ def completed(
         )
     if not outcome.drawing.geographic:
         warnings.append("There is no plan.geojson: it needs coordinates, and a crs in scenario.toml.")
-    headline = [*_cut_short(found, effort, options), *outcome.headline]
+    headline = [*outcome.headline, *_cut_short(found, effort, options)]
     summary = {"format_version": settings.format_version, "kind": settings.kind, "scenario": settings.name}
     summary |= {"headline": " ".join(headline)} | appraisal(accounts, outcome.today) | {"utility_bound": found.bound}
     summary |= outcome.summary | _how_it_ran(found, effort, options)

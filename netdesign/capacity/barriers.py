@@ -88,7 +88,7 @@ def move_work(network: Network) -> float:
 def with_moved_barriers(
     network: Network, plan: Candidate, groups: Ints, rng: np.random.Generator, stint: Stint
 ) -> Candidate:
-    """Move these barriers, those that keep most riders out first. Keep what pays at once: prices must be exact plans."""
+    """Move the barriers that keep most riders out first, and keep what pays at once. Prices must be exact plans."""
     riders, kept_out = network.load(network.routing_time + plan.price).riders.sum(), np.zeros(len(groups))
     for place, group in enumerate(groups):
         if stint.spend(network.round_work) and stint.fraction < RANKING_SHARE:

@@ -7,7 +7,7 @@ import numpy as np
 
 from netdesign.arrays import Flags, sum_by
 from netdesign.capacity.candidates import Candidate, leaders
-from netdesign.capacity.network import Network
+from netdesign.capacity.network import Delays, Network
 from netdesign.capacity.schemes import Built, FixedSizes, SchemeJudge
 from netdesign.capacity.screening import QueueScreen, can_screen
 from netdesign.model.choices import FREE, LinkChoices
@@ -78,7 +78,8 @@ class Chooser:
     def _search(self, trials: list[Trial[Built]], span: float) -> list[Trial[Built]]:
         """Good sets, the best first: by rebuilding where there is a screen and time to learn, or else by annealing."""
         menu, effort, judge, end = self.choices.menu, self.effort, self.judge, self.effort.remaining - span
-        screen = QueueScreen(self.network, self.choices) if can_screen(self.choices) else None
+        has_screen = can_screen(self.choices, self.network.delays is Delays.FREE)
+        screen = QueueScreen(self.network, self.choices) if has_screen else None
         if screen is None or span < effort.span_of(self.how.least_batches * batch_work(menu, screen)):
             return search_sets(menu, judge, trials, judge.move_work, effort, span, self.rng, judge.annealing)
         price = trials[0].state.candidate.price

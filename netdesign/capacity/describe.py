@@ -43,7 +43,7 @@ class _InUserUnits:
     def accounts(self, case: int | None = None) -> Accounts:
         """Of one case as if it were the only one, or of them all."""
         problem, plan, cases = self.problem, self.plan, self.problem.cases
-        weight = cases.pair_weight if case is None else (cases.of_pair == case) * 1.0
+        weight = cases.weights_for(case)[cases.of_pair]
         return Accounts(
             cost=plan.cost,
             capital_cost=problem.limits.capital_cost(plan.capacity),
@@ -125,7 +125,6 @@ def describe(problem: Problem, drawing: Drawing, found: Found[Design], options: 
     tables = {"plan": new.rows, "pairs": pair_table(cases, new.travel), "flows": new.flows}
     if limits.investments.project_ids:
         tables["projects"] = rows.projects(plan.capacity, found.plan.project_gains)
-    before = old.rows[["capacity", "flow", "load_factor", "delay"]].add_suffix("_today")
     warnings = stranded_warning(settings, accounts.riders, summary["riders_without_route_home"])
     if plan.utility_error > (options.tolerance or DEFAULT_TOLERANCE) * max(plan.income, negligible_income(network)):
         warnings.append(
@@ -146,7 +145,7 @@ def describe(problem: Problem, drawing: Drawing, found: Found[Design], options: 
         zones=zone_table(cases, drawing, new.travel, old.travel, new.deterred),
         views=words.VIEWS,
         headings=words.HEADINGS,
-        details={"plan": before.assign(flow_change=new.rows["flow"] - before["flow_today"], km=rows.km(settings))},
+        details={"plan": rows.details(new.rows, old.rows, settings)},
         own_columns=rows.own_columns(TABLES["link"]),
         routes=lambda: rows.routes(plan.routes),
         broken_limits=broken_limits(network, plan),

@@ -1,22 +1,17 @@
 """The capacity kind, as the seam sees it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING
-
-import numpy as np
-import pandas as pd
 
 from netdesign.arrays import Floats
 from netdesign.capacity.findings import findings
 from netdesign.capacity.problem import Problem, build_problem
 from netdesign.capacity.settings import TABLES, CapacitySettings
-from netdesign.model.cases import Cases
-from netdesign.model.drawing import Drawing, draw
 from netdesign.model.link_plans import FLOW_COLUMNS, PLAN_COLUMNS, read_capacities
+from netdesign.model.link_study import LinkStudy
 from netdesign.model.outcome import Findings, Outcome
-from netdesign.model.schema import Tables, node_zones
+from netdesign.model.schema import Tables
 from netdesign.model.table import Table
 from netdesign.seam import Found, Kind, Options
 from netdesign.search.effort import Effort
@@ -31,23 +26,12 @@ class Capacities:
     price: Floats | None = None  # (A,) near the equilibrium's, where the plan came with its delays
 
 
-class CapacityStudy:
+class CapacityStudy(LinkStudy):
     """The solvers are imported on first use, so that reading and checking start without numba."""
 
     def __init__(self, tables: Tables, settings: CapacitySettings) -> None:
-        self.tables, self.settings = tables, settings
         self.problem: Problem = build_problem(tables, settings)
-        self.links: pd.DataFrame = self.problem.links
-        self.cases: Cases = self.problem.cases
-        self.plan_ids: Sequence[str] = self.problem.limits.link_ids
-
-    @cached_property
-    def drawing(self) -> Drawing:
-        nodes = self.tables.nodes
-        return draw(nodes, self.links, node_zones(nodes, self.settings.zones), self.settings.crs)
-
-    def result_tables(self) -> list[str]:
-        return self.problem.rows.table_names()
+        super().__init__(tables, settings, self.problem.rows)
 
     def check(self) -> Findings:
         return findings(self.problem)
@@ -59,8 +43,8 @@ class CapacityStudy:
 
     def read_plan(self, given: Mapping[str, Table]) -> tuple[Capacities, list[str]]:
         capacity, warnings = read_capacities(given["plan"], self.links, self.problem.limits)
-        delay = self.problem.rows.stated_delays(given)
-        return Capacities(capacity, self.settings.choice.time_sensitivity * delay if np.any(delay) else None), warnings
+        price = self.problem.settings.choice.time_sensitivity * self.rows.stated_delays(given)
+        return Capacities(capacity, price if price.any() else None), warnings
 
     def search(self, effort: Effort, options: Options, start: Capacities | None) -> Found["Design"]:
         from netdesign.capacity.network import compile_network

@@ -96,7 +96,7 @@ class _Odds:
     def draw(self, count: int, rng: np.random.Generator) -> Ints:
         rate = self._gained / np.maximum(self._tried, 1.0)
         odds = LEAST_ODDS / len(rate) + (1 - LEAST_ODDS) * rate / (rate.sum() or 1.0)
-        return np.searchsorted(np.cumsum(odds)[:-1], odds.sum() * rng.random(count))
+        return rng.choice(len(odds), count, p=odds / odds.sum())
 
     def learn(self, kinds: Ints, gains: Floats) -> None:
         """By the roots of the gains, so that one lucky move does not set the odds."""

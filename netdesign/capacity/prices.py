@@ -10,6 +10,7 @@ from netdesign.arrays import Floats
 from netdesign.capacity.barriers import barriers, move_work, with_moved_barriers
 from netdesign.capacity.breeding import Breeder, Breeding, Range, between
 from netdesign.capacity.candidates import (
+    ALIKE,
     Candidate,
     appraise,
     closed_prices,
@@ -21,12 +22,15 @@ from netdesign.capacity.candidates import (
 from netdesign.capacity.network import Delays, Network
 from netdesign.capacity.price_moves import Cooling, Priced, PriceMoves, Recipe
 from netdesign.capacity.regions import differing_region
+from netdesign.kernels.prices import SLIVER
 from netdesign.search.effort import Effort, Stint
 
 Task = Callable[[Stint], list[Candidate]]
 CHILD_WORK, MIXING_WORK = 3e-4, 3e-4  # Python's share of making a child and a recombination, while cores take turns
 SLIVERS = (1e-3, 1e-5, 1e-7)  # usual loads; the largest that can be closed for nothing is
 BARRIER_SLACK = 3.0  # on the modelled time of moving barriers, which ends by itself
+TIDYINGS = 3  # closing some links leaves others empty
+ROOM_FOR_ANOTHER = 0.5  # of a stint: past it, no further run is scored
 TIDY_LOSS = 1e-6  # of the utility: nothing
 
 
@@ -99,14 +103,14 @@ class _Search:
             return [Candidate(run.level, run.price, run.merit) for run in runs]
         found = [Candidate(run.level, run.price, run.merit, np.inf) for run in runs]
         for rank, position in enumerate(np.argsort([-run.merit for run in runs], kind="stable")):
-            if rank and stint.fraction > 0.5:
+            if rank and stint.fraction > ROOM_FOR_ANOTHER:
                 break
             # Where limits split riders between routes, no single loading shows the capacities; an average does.
             run = runs[position]
-            is_split = run.averaged is not None and np.abs(run.averaged - run.level).sum() > 0.01 * run.level.sum()
+            is_split = run.averaged is not None and np.abs(run.averaged - run.level).sum() > ALIKE * run.level.sum()
             level = run.averaged if is_split and run.averaged is not None else run.level
             found[position] = appraise(
-                self.network, self.network.limits.project(without_slivers(self.network, level)), run.price, stint
+                self.network, self.network.limits.project(_without_slivers(self.network, level)), run.price, stint
             )
         return found
 
@@ -221,9 +225,9 @@ class _Search:
             self.anneal(self.how.cold, self.effort.remaining - end, waves=2, among=1)
 
 
-def without_slivers(network: Network, level: Floats) -> Floats:
+def _without_slivers(network: Network, level: Floats) -> Floats:
     """A sliver of capacity is a link on its way to closing, and would pay its whole fixed cost."""
-    return np.where(level - network.limits.floor < 1e-4 * network.load_scale, network.limits.floor, level)
+    return np.where(level - network.limits.floor < SLIVER * network.load_scale, network.limits.floor, level)
 
 
 def _in_double(network: Network, moves: PriceMoves, found: Candidate) -> Candidate:
@@ -238,7 +242,7 @@ def _as_plan(network: Network, moves: PriceMoves, found: Candidate) -> Candidate
     best = _in_double(network, moves, found)
     for sliver in SLIVERS:
         closed, tidied = best.price.copy(), best
-        for _ in range(3):  # closing some leaves others empty
+        for _ in range(TIDYINGS):
             small = (tidied.level < sliver * network.load_scale) & (network.limits.floor == 0)
             if not tidied.level[small].any():
                 break

@@ -1,20 +1,19 @@
 """What each project adds to a plan, for projects.csv."""
 
-from functools import partial
-
 import numpy as np
 
-from netdesign.arrays import Flags, Floats, Ints
+from netdesign.arrays import Flags, Floats
 from netdesign.capacity.evaluate import score
 from netdesign.capacity.network import Network
 from netdesign.capacity.plan import Plan
 from netdesign.capacity.route_solver import RouteSolver
 from netdesign.model.link_limits import group_projects
-from netdesign.search.effort import Effort, Stint
+from netdesign.search.effort import MODELLED_CORES, Effort
+from netdesign.search.ranking import project_gains
 
-MOST_ROUNDS = 400  # for one project; a few dozen rank them well enough where time is short
+LEAST_ROUNDS, USUAL_ROUNDS, MOST_ROUNDS = 20, 60, 400  # for one project; a few dozen rank them well enough
 MOST_WORK = 2.0  # on each core, for all the projects
-LEAST_ROUNDS = 20
+SETUP_WORK = 3e-3  # of a solver and its certificates
 
 
 def _with(network: Network, plan: Plan, links: Flags, base: Floats) -> Floats:
@@ -38,28 +37,20 @@ def _changed(network: Network, plan: Plan, project: int) -> Floats:
     return _with(network, plan, of_link == project, np.where(np.isin(of_link, rivals), limits.existing, plan.capacity))
 
 
-def project_gains(network: Network, plan: Plan, effort: Effort) -> Floats:
-    """What the plan would lose without each project, or win with it, budgets aside. NaN where time ran out."""
-    limits = network.limits
+def gains_of_projects(network: Network, plan: Plan, effort: Effort) -> Floats:
+    """Budgets aside, and with the other links as they are."""
+    limits, step = network.limits, RouteSolver.round_work(network)
     built = limits.investments.built(limits.grown(plan.capacity))
-    gains, step = np.full(len(built), np.nan), RouteSolver.round_work(network)
-    work = step * float(np.clip(MOST_WORK * 2 / (max(len(built), 1) * step), LEAST_ROUNDS, MOST_ROUNDS))
+    work = step * float(np.clip(MOST_WORK * MODELLED_CORES / (max(len(built), 1) * step), LEAST_ROUNDS, MOST_ROUNDS))
 
-    def rank(projects: Ints, _: Stint) -> None:
-        for done, project in enumerate(projects):
-            if effort.interrupted or effort.seconds_left < effort.span_of(LEAST_ROUNDS * step):
-                return
-            watch = effort.allowance(work, 0.8 / (len(projects) - done))
-            other = score(network, _changed(network, plan, project), watch, plan.price)[0]
-            gains[project] = (plan.utility - other.income_at_prices + other.cost) * (1 if built[project] else -1)
+    def change(project: int, share: float) -> float:
+        other = score(network, _changed(network, plan, project), effort.allowance(work, share), plan.price)[0]
+        return other.income_at_prices - other.cost - plan.utility
 
-    if len(built):
-        effort.stage, order = "ranking projects", np.argsort(~built, kind="stable")  # the built ones matter most
-        effort.beside_search([partial(rank, order[core :: effort.cores]) for core in range(effort.cores)])
-    return gains
+    return project_gains(built, change, effort, LEAST_ROUNDS * step)
 
 
 def ranking_work(network: Network) -> float:
     """On each core."""
-    each = min(MOST_ROUNDS, 3 * LEAST_ROUNDS) * RouteSolver.round_work(network) + 3e-3
-    return len(network.limits.investments.project_ids) * each / 2
+    each = USUAL_ROUNDS * RouteSolver.round_work(network) + SETUP_WORK
+    return len(network.limits.investments.project_ids) * each / MODELLED_CORES

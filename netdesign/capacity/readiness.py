@@ -33,7 +33,7 @@ def get_ready(problem: Problem, options: Options) -> None:
         choices = link_choices(problem.limits, 0.0)
         if options.method != "blocc" and not choices.all_or_nothing:
             _compile_price_moves(runs_to_a_row(problem.topology))
-        if can_screen(choices):
+        if can_screen(choices, problem.settings.limits.max_delay is None):
             _compile_screen()
 
 

@@ -8,6 +8,9 @@ from netdesign.arrays import Flags
 from netdesign.capacity.candidates import Candidate
 from netdesign.capacity.network import Network
 
+SMALL = 0.1  # usual loads; differences between smaller capacities count for less
+LEAST_DIFFERENCE = 0.05  # of the largest: a region is drawn from the links that differ by between this and all of it
+
 
 def around(network: Network, nodes: Flags) -> Flags:
     """The arcs that start or end at these nodes."""
@@ -17,8 +20,8 @@ def around(network: Network, nodes: Flags) -> Flags:
 def differing_region(network: Network, one: Candidate, other: Candidate, rng: np.random.Generator) -> Flags:
     """The arcs of a random connected piece of where two plans differ most, with or without their neighbours."""
     topology, arc = network.topology, network.members[:, 0]
-    difference = np.abs(one.level - other.level) / np.sqrt(one.level + other.level + 0.1 * network.load_scale)
-    differing = arc[difference >= difference.max() * 0.05 ** rng.random()]
+    difference = np.abs(one.level - other.level) / np.sqrt(one.level + other.level + SMALL * network.load_scale)
+    differing = arc[difference >= difference.max() * LEAST_DIFFERENCE ** rng.random()]
     ends = topology.tail[differing].astype(np.int32), topology.head[differing].astype(np.int32)
     joined = sparse.coo_array((np.ones(len(differing)), ends), shape=(topology.node_count,) * 2)
     piece = connected_components(joined, directed=False)[1]

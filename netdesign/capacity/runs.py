@@ -10,7 +10,7 @@ from netdesign.capacity.evaluate import broken_limits, score
 from netdesign.capacity.first_plans import first_plans
 from netdesign.capacity.network import Network
 from netdesign.capacity.plan import Plan
-from netdesign.capacity.ranking import project_gains, ranking_work
+from netdesign.capacity.ranking import gains_of_projects, ranking_work
 from netdesign.capacity.route_solver import RouteSolver
 from netdesign.capacity.search import Search
 from netdesign.errors import InputError
@@ -21,13 +21,18 @@ DEMAND_FACTORS = {"less": 0.9, "more": 1.1}
 SCORING_ROUNDS = 400  # about what scoring takes when the prices are only a guess
 EXACT_ROUNDS = 12  # what tidying, scoring and describing an exact plan take, in rounds on routes
 PYTHON_WORK = 0.011  # of the same
-QUICK_SCORING = 1.0  # work, under which other demands are scored unasked
+SCORING_SETUP = 0.005  # work
+QUICK_SCORING, UNASKED_SHARE = 1.0, 1 / 30  # work, and share of the time limit, under which other demands are scored
+OTHER_DEMAND_PATIENCE = 25  # times the usual work of scoring, at most
+OTHER_DEMAND_SHARES = 0.4, 0.7  # of the seconds left, for each in turn
 SCORING_WORK, EVALUATION_WORK = 60.0, 600.0  # at most, for one plan
 EVALUATION_PATIENCE = 8.0  # work on a proof, before `evaluate` takes an answer that has only settled
 FINALISTS = 3
 # Shares of the seconds that are left: for scoring today, a starting plan and a finalist.
 TODAY_SHARE, START_SHARE, FINALIST_SHARE = 0.15, 0.2, 0.85
 SCORING_SHARE = 0.1  # of the time limit, the most that is kept for each of scoring, ranking and other demands
+LEAST_KEPT = 0.3  # of a plan's share of the seconds, however many are kept for what follows
+SLACK = 0.01  # of the time limit
 MOST_RESERVE = 0.6  # of the seconds that are left when the search begins
 
 Start = tuple[Floats, Floats | None]  # link capacities, and prices if they are known
@@ -46,15 +51,15 @@ class Design:
 class _Run:
     def __init__(self, network: Network, effort: Effort, options: Options) -> None:
         self.network, self.limits, self.effort, self.options = network, network.limits, effort, options
-        self.scoring_work = SCORING_ROUNDS * RouteSolver.round_work(network) + 0.005
-        affordable = min(QUICK_SCORING, (options.time_limit or np.inf) / 30)
+        self.scoring_work = SCORING_ROUNDS * RouteSolver.round_work(network) + SCORING_SETUP
+        affordable = min(QUICK_SCORING, (options.time_limit or np.inf) * UNASKED_SHARE)
         self.wants_other_demands = (
             self.scoring_work < affordable if options.sensitivity is None else options.sensitivity
         )
 
     def score(self, capacity: Floats, share: float, price: Floats | None = None, kept_seconds: float = 0.0) -> Plan:
         if self.effort.timed:
-            share *= max(1 - kept_seconds / max(self.effort.seconds_left, 1e-9), 0.3)
+            share *= max(1 - kept_seconds / max(self.effort.seconds_left, 1e-9), LEAST_KEPT)
         return score(self.network, capacity, self.effort.allowance(SCORING_WORK, share), price)[0]
 
     def candidate(self, plan: Plan) -> Candidate:
@@ -73,11 +78,11 @@ class _Run:
         )
 
     def finished(self, plan: Plan) -> Design:
-        effort, others, gains = self.effort, None, project_gains(self.network, plan, self.effort)
+        effort, others, gains = self.effort, None, gains_of_projects(self.network, plan, self.effort)
         if self.wants_other_demands and not effort.interrupted:
             effort.stage, others = "other demands", {}
-            for (name, factor), share in zip(DEMAND_FACTORS.items(), (0.4, 0.7), strict=True):
-                watch = effort.allowance(15 * self.scoring_work + 0.1, share)
+            for (name, factor), share in zip(DEMAND_FACTORS.items(), OTHER_DEMAND_SHARES, strict=True):
+                watch = effort.allowance(OTHER_DEMAND_PATIENCE * self.scoring_work, share)
                 others[name] = score(self.network.with_demand(factor), plan.capacity, watch, plan.price)[0]
         return Design(self.network, plan, others, gains)
 
@@ -146,7 +151,7 @@ def search(
         reserve = run.seconds_afterwards() + scoring + (not searching.is_exact) * run.seconds_for(3 * run.scoring_work)
         effort.plan(
             work or searching.usual_work,
-            min(reserve + 0.01 * (effort.time_limit or 0), MOST_RESERVE * effort.seconds_left),
+            min(reserve + SLACK * (effort.time_limit or 0), MOST_RESERVE * effort.seconds_left),
         )
         found = seeds + (searching.run(run.candidate(least), seeds, rough) if effort.remaining > 0 else [])
         if not any(plan.excess == 0 and plan.utility > least.utility for plan in found):

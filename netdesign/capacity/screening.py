@@ -22,8 +22,7 @@ FEW_CHOICES = 8  # with no more, scoring every set takes less time than compilin
 MOST_CHOICES = 1500  # the forecast keeps a number for every two
 
 
-def can_screen(choices: LinkChoices) -> bool:
-    has_free_delays = choices.limits.settings.max_delay is None
+def can_screen(choices: LinkChoices, has_free_delays: bool) -> bool:
     return choices.all_or_nothing and has_free_delays and FEW_CHOICES < len(choices.menu) <= MOST_CHOICES
 
 

@@ -31,7 +31,7 @@ class UsualWork:
     """A network with this round, which is Seville's, gets this much where prices are plans."""
     growth: float = 0.62
     """The exponent on the round: Chicago's is 240 times Seville's, and it gets 30 times the work."""
-    most_rounds: float = 4.5e4
+    most_rounds: float = 3.2e4
     """Tiny networks are done sooner."""
     most: float = 240.0
     hard_factor: float = 10.5

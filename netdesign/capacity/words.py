@@ -9,7 +9,7 @@ import pandas as pd
 from netdesign.arrays import Floats
 from netdesign.capacity.problem import Problem
 from netdesign.model.accounts import Accounts, gain_sentence
-from netdesign.model.figures import MONEY, TRIPS, cost_phrase, money_figures, riders_sentence
+from netdesign.model.figures import APPRAISAL_HEADINGS, MONEY, TRIPS, cost_phrase, money_figures, riders_sentence
 from netdesign.model.link_words import limits_that_bind, what_is_built
 from netdesign.model.outcome import Figure, Heading, View
 from netdesign.model.settings import Settings
@@ -34,10 +34,7 @@ HEADINGS = ZONE_HEADINGS | {
     "load_factor": Heading("Places taken", "%", minor=True),
     "delay_today": Heading("Delay today", "minutes"),
     "delay": Heading("Delay", "minutes"),
-    "cost": Heading("Cost", MONEY),
-    "capital_cost": Heading("Capital cost", "{money}, once"),
-    "gain": Heading("What it adds", MONEY),
-    "benefit_cost_ratio": Heading("Benefit-cost ratio"),
+    **APPRAISAL_HEADINGS,
 }
 MODEL = (
     "Travellers choose between the network's quickest route, delays included, and a competing mode, by a logit model.",

@@ -13,7 +13,7 @@ from netdesign.cli import benchmark, compare, gtfs, osm, planning, scenarios, sw
 from netdesign.cli.console import printable_output
 from netdesign.errors import InputError, SolverError
 
-OBJECTS_BETWEEN_COLLECTIONS = 1_000_000  # more than starting up makes; at Python's 700, a tenth of it goes to collecting
+OBJECTS_BETWEEN_COLLECTIONS = 1_000_000  # more than starting up makes; at Python's 700, it takes a tenth longer
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False, pretty_exceptions_enable=False, no_args_is_help=True)
 importers = typer.Typer(

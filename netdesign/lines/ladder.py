@@ -15,6 +15,7 @@ from netdesign.lines.limits import ROUNDING, Room
 from netdesign.search.effort import Stint
 
 PROPOSAL_WORK = 4e-4
+LEFT_UNFILLED = 0.2  # of the proposals: the model may overrate the steps that would use what is left
 MOST_RUNGS = 200  # of one line, for listing every plan
 
 
@@ -99,7 +100,7 @@ def _proposal(room: Room, present: Rated, lumps: float, noise: float, random: np
         return None
     others = model.runs & (np.arange(len(frequency)) != line)
     repaired = model.repaired(frequency, others)
-    return repaired if repaired is None or random.random() < 0.2 else model.filled(repaired, others)
+    return repaired if repaired is None or random.random() < LEFT_UNFILLED else model.filled(repaired, others)
 
 
 def climb(

@@ -12,7 +12,8 @@ from netdesign.lines.limits import Room
 from netdesign.lines.sizing import USUAL_FREQUENCY, Sizer
 from netdesign.model.choices import FREE, Items, build_menu
 from netdesign.search.effort import MODELLED_CORES, Effort, Stint
-from netdesign.search.projects import Trial, project_gains, prove_best, search_sets, sets_that_fit
+from netdesign.search.projects import Trial, prove_best, search_sets, sets_that_fit
+from netdesign.search.ranking import project_gains
 
 SPARE = 1.25  # on the work of sizing every set
 
@@ -150,4 +151,9 @@ def gains_of_projects(sizer: Sizer, utility: float, searched: bool, effort: Effo
     frequency = sizer.design.frequency
     judge = _Ranking(sizer, Judging(), others_adapt=searched and not sizer.room.limits.discrete)
     plan = judge.trial(Rated(frequency, utility, np.zeros(len(frequency))))
-    return project_gains(judge.menu, judge, plan, len(sizer.problem.investments.project_ids), effort)
+
+    def change(project: int, _: float) -> float:
+        toggled = judge.menu.changed(plan.chosen, project, not plan.chosen[project])
+        return judge.score(plan, toggled, -math.inf, Stint(effort, effort.seconds_left)).utility - utility
+
+    return project_gains(plan.chosen[: len(sizer.problem.investments.project_ids)], change, effort)

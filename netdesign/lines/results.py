@@ -79,12 +79,14 @@ class Results:
     def _above_capacity(self) -> Floats:
         return np.array([self.network.minutes_above_capacity(self.frequency, load) for load in self.loads])
 
-    def _weights(self, case: int | None) -> Floats:
-        return self.problem.cases.weights if case is None else np.eye(len(self.problem.cases))[case]
-
     def accounts(self, case: int | None = None) -> Accounts:
         """Of one case as if it were the only one, or of them all."""
-        problem, cases, rates, weights = self.problem, self.problem.cases, self.network.rates, self._weights(case)
+        problem, cases, rates, weights = (
+            self.problem,
+            self.problem.cases,
+            self.network.rates,
+            self.problem.cases.weights_for(case),
+        )
         riders = weights[cases.of_pair] * self.travel.riders
         return Accounts(
             cost=float(self.line_costs.sum()),
@@ -99,7 +101,7 @@ class Results:
 
     def journeys(self, case: int | None = None) -> dict[str, Any]:
         """What the riders do. Minutes are the clock's, but for the felt ones."""
-        network, rates, weights = self.network, self.network.rates, self._weights(case)
+        network, rates, weights = self.network, self.network.rates, self.problem.cases.weights_for(case)
         riders = weights[self.problem.cases.of_pair] * self.travel.riders
         felt, boardings = float(riders @ np.nan_to_num(self.travel.minutes)), float((weights @ self.boarders).sum())
         riding = float(weights @ self.loads @ network.patterns.minutes)

@@ -19,6 +19,7 @@ from netdesign.search.effort import Effort, Stint
 
 CLOSING_PASSES = 4  # exact ones, after the search: the plan, a start, and the trips home
 DESCRIBING_SECONDS = 0.15, 1e-5, 2e-6  # in all, for each call, and for each pair
+LISTING_SHARE = 0.8  # of the span; the rest is for a search, should the listing not end
 MOST_LISTED = 50_000  # plans
 
 
@@ -28,7 +29,6 @@ def _completed(scorer: Scorer, plan: Scored, effort: Effort, searched: bool) -> 
     same_lines = not plan.design.routes and np.array_equal(plan.design.frequency > 0, today.design.frequency > 0)
     plan = replace(plan, has_route_home=today.has_route_home) if same_lines else scorer.with_routes_home(plan)
     if scorer.problem.investments.project_ids:
-        effort.stage = "ranking the projects"
         sizer = Sizer(scorer.problem, plan.design, scorer.cases)
         plan = replace(plan, project_gains=gains_of_projects(sizer, plan.utility, searched, effort))
     return plan, today
@@ -58,7 +58,7 @@ def _by_listing(scorer: Scorer, effort: Effort) -> tuple[list[Design], bool]:
     """Where the plans are few, the best of them all, and whether that is proved."""
     problem = scorer.problem
     sizer = Sizer(problem, problem.today, scorer.cases)
-    span = effort.remaining * 0.8  # the rest is for a search, should the listing not end
+    span = effort.remaining * LISTING_SHARE
     most = min(int(effort.cores * span / effort.span_of(sizer.step_work)), MOST_LISTED)
     if problem.settings.limits.new_lines or (plans := every_plan(sizer.room, most)) is None:
         return [], False

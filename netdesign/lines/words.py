@@ -10,7 +10,16 @@ from netdesign.lines.limits import ROUNDING
 from netdesign.lines.results import Results
 from netdesign.lines.rules import fleet_phrase
 from netdesign.model.accounts import Accounts, gain_sentence
-from netdesign.model.figures import MONEY, SPENT, TRIPS, budgets_that_bind, cost_phrase, money_figures, riders_sentence
+from netdesign.model.figures import (
+    APPRAISAL_HEADINGS,
+    MONEY,
+    SPENT,
+    TRIPS,
+    budgets_that_bind,
+    cost_phrase,
+    money_figures,
+    riders_sentence,
+)
 from netdesign.model.outcome import LINE_COLOUR, Figure, Heading, View
 from netdesign.model.words import counted, number
 from netdesign.model.zones import ZONE_HEADINGS
@@ -44,9 +53,7 @@ HEADINGS = ZONE_HEADINGS | {
     "lines.cost": Heading("Cost", MONEY, minor=True),
     "frequency_change": Heading("Change in frequency", HOURLY),
     "capacity": Heading("Capacity", "places per {period}", minor=True),
-    "capital_cost": Heading("Capital cost", "{money}, once"),
-    "gain": Heading("What it adds", MONEY),
-    "benefit_cost_ratio": Heading("Benefit-cost ratio"),
+    **APPRAISAL_HEADINGS,
 }
 KEY_FIGURES = "riders", "vehicles", "mean_felt_minutes", "gain_over_nothing"
 MODEL = (

@@ -33,6 +33,10 @@ class Cases:
     def pair_weight(self) -> Floats:
         return self.weights[self.of_pair]
 
+    def weights_for(self, case: int | None) -> Floats:
+        """The weights under which one case counts as the only one; or, for None, their own."""
+        return self.weights if case is None else np.eye(len(self))[case]
+
     def totals(self, pair_values: Floats) -> Floats:
         """Each case's own sum."""
         return sum_by(self.of_pair, pair_values, len(self))

@@ -1,13 +1,19 @@
 """The figures and sentences that kinds share."""
 
 from netdesign.model.accounts import Accounts, appraisal
-from netdesign.model.outcome import Figure
+from netdesign.model.outcome import Figure, Heading
 from netdesign.model.settings import Settings
 from netdesign.model.words import money, number, people, per_period, percent
 
-MONEY, TRIPS = "{money} per {period}", "trips per {period}"
+MONEY, CAPITAL, TRIPS = "{money} per {period}", "{money}, once", "trips per {period}"
 MANY_STRANDED = 0.05  # of the riders
 SPENT = 0.99  # of a budget; a plan that uses more is held back by it
+APPRAISAL_HEADINGS = {
+    "cost": Heading("Cost", MONEY),
+    "capital_cost": Heading("Capital cost", CAPITAL),
+    "gain": Heading("What it adds", MONEY),
+    "benefit_cost_ratio": Heading("Benefit-cost ratio"),
+}
 _ACCOUNTS = {
     "revenue": "Fare revenue",
     "rider_benefit": "Rider benefit",
@@ -26,7 +32,7 @@ def money_figures(plan: Accounts, today: Accounts) -> list[Figure]:
             found.append(Figure(key, label, MONEY, getattr(plan, key), getattr(today, key)))
     found.append(Figure("gain_over_nothing", "Gain over doing nothing", MONEY, appraised["gain_over_nothing"]))
     if plan.capital_cost:
-        found.append(Figure("capital_cost", "Capital cost", "{money}, once", plan.capital_cost))
+        found.append(Figure("capital_cost", "Capital cost", CAPITAL, plan.capital_cost))
     found.append(Figure("benefit_cost_ratio", "Benefit-cost ratio", "", appraised["benefit_cost_ratio"]))
     if plan.revenue:
         label = "Added fares over added cost"

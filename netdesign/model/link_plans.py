@@ -100,8 +100,10 @@ class LinkRows:
             )
         return np.maximum(np.nan_to_num(delay.ravel(), posinf=0.0), 0.0)
 
-    def km(self, settings: Settings) -> Floats:
-        return link_km(self.links, settings)[self.link]
+    def details(self, plan: pd.DataFrame, today: pd.DataFrame, settings: Settings) -> pd.DataFrame:
+        """What pages show beside plan.csv. Both tables are as `plan` makes them."""
+        before = today[["capacity", "flow", "load_factor", "delay"]].add_suffix("_today")
+        return before.assign(flow_change=plan["flow"] - today["flow"], km=link_km(self.links, settings)[self.link])
 
     def projects(self, capacity: Floats, gain: Floats) -> pd.DataFrame:
         """projects.csv. A project that is not built is costed at its least size."""

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from netdesign.arrays import Floats
+from netdesign.arrays import Flags, Floats
 from netdesign.errors import some_of
 from netdesign.model.accounts import Accounts
 from netdesign.model.defaults import link_km
@@ -17,11 +17,17 @@ from netdesign.model.words import counted, number
 PROJECTS_NAMED = 5
 
 
+def is_first_direction(links: pd.DataFrame) -> Flags:
+    """False for a row with the name and the two ends of an earlier one, so that a street's length counts once."""
+    ends = np.sort(links[["from_node_id", "to_node_id"]].to_numpy(str), axis=1)
+    return np.asarray(~pd.DataFrame(ends).assign(name=links["name"].to_numpy()).duplicated())
+
+
 def what_is_built(settings: Settings, links: pd.DataFrame, limits: Limits, capacity: Floats, verb: str) -> str:
     """The start of a sentence, such as "Widen 3 of 76 links (4.2 km)"."""
     grown, investments = limits.grown(capacity), limits.investments
-    built, km = investments.built(grown), link_km(links, settings)[grown].sum()
-    length = "" if np.isnan(km) else f" ({number(km)} km, each direction counted)"
+    built, km = investments.built(grown), link_km(links, settings)[grown][is_first_direction(links[grown])].sum()
+    length = "" if np.isnan(km) else f" ({number(km)} km)"
     on_links = f"{verb} {grown.sum():,} of {counted(len(grown), 'link')}{length}"
     if not built.any():
         return on_links

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from netdesign.model.link_words import is_first_direction
 from netdesign.model.outcome import Heading, Outcome
 from netdesign.model.words import number
 from netdesign.report.layers import IN_CASE, TODAY
@@ -125,8 +126,7 @@ class ResultSheets:
         if not {"link_id", "name", "km"} <= set(changed) or not changed["km"].notna().any():
             return
         names = changed["name"].replace("", "No name")
-        ends = np.sort(changed[["from_node_id", "to_node_id"]].to_numpy(str), axis=1)
-        is_first = ~pd.DataFrame(ends, changed.index).assign(name=names).duplicated()
+        is_first = is_first_direction(changed)
         if not (names[is_first & (changed["name"] != "")]).duplicated().any():
             return
         parts = pd.DataFrame({"km": changed["km"] * is_first, "cost": changed["cost"]})

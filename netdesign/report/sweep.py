@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from netdesign.model.figures import MONEY, TRIPS
+from netdesign.model.figures import CAPITAL, MONEY, TRIPS
 from netdesign.model.outcome import Heading
 from netdesign.model.setting_words import heading_of, setting_headings, setting_text
 from netdesign.model.settings import Settings
@@ -21,7 +21,7 @@ FIGURES = {
     "gain_over_nothing": Heading("Gain over doing nothing", MONEY),
     "utility": Heading("Utility", MONEY),
     "cost": Heading("Cost", MONEY),
-    "capital_cost": Heading("Capital cost", "{money}, once"),
+    "capital_cost": Heading("Capital cost", CAPITAL),
     "riders": Heading("Riders", TRIPS),
     "vehicle_minutes": Heading("Time on the road", "minutes per {period}"),
     "benefit_cost_ratio": Heading("Benefit-cost ratio"),

@@ -61,12 +61,9 @@ class _InUserUnits:
         minutes = self._pair_means(self.roads.time + self.roads.delays(self.plan.capacity, self.plan.load))
         return Travel(self.problem.volume * ~np.isnan(minutes), minutes)
 
-    def _weights(self, case: int | None) -> Floats:
-        return self.roads.weights if case is None else np.eye(len(self.roads.cases))[case]
-
     def traffic(self, case: int | None = None) -> dict[str, Any]:
         """Of one case as if it were the only one, or of them all."""
-        roads, plan, weights = self.roads, self.plan, self._weights(case)
+        roads, plan, weights = self.roads, self.plan, self.problem.cases.weights_for(case)
         minutes = float(weights @ roads.vehicle_minutes(plan.capacity, plan.load))
         return {
             "vehicle_minutes": minutes,
@@ -77,7 +74,7 @@ class _InUserUnits:
         }
 
     def accounts(self, case: int | None = None) -> Accounts:
-        roads, plan, limits, weights = self.roads, self.plan, self.problem.limits, self._weights(case)
+        roads, plan, limits, weights = self.roads, self.plan, self.problem.limits, self.problem.cases.weights_for(case)
         minutes = roads.vehicle_minutes(plan.capacity, plan.load)
         unsettled = (minutes + plan.load @ roads.toll_minutes) * [flows.gap for flows in plan.flows]
         return Accounts(
@@ -132,7 +129,6 @@ def describe(problem: Problem, drawing: Drawing, found: Found[Design], options: 
     tables = {"plan": new.rows, "pairs": pair_table(cases, new.travel), "flows": new.flows}
     if limits.investments.project_ids:
         tables["projects"] = rows.projects(plan.capacity, found.plan.project_gains)
-    before = old.rows[["capacity", "flow", "load_factor", "delay"]].add_suffix("_today")
     broken = limits.broken(plan.capacity)
     return Outcome(
         settings=settings,
@@ -149,7 +145,7 @@ def describe(problem: Problem, drawing: Drawing, found: Found[Design], options: 
         zones=new.zones(drawing, old.travel),
         views=words.VIEWS,
         headings=words.HEADINGS,
-        details={"plan": before.assign(flow_change=new.rows["flow"] - before["flow_today"], km=rows.km(settings))},
+        details={"plan": rows.details(new.rows, old.rows, settings)},
         own_columns=rows.own_columns(TABLES["link"]),
         routes=lambda: rows.routes(new.routes),
         broken_limits=broken,

@@ -1,18 +1,14 @@
 """The roads kind, as the seam sees it."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
-
-import pandas as pd
 
 from netdesign.arrays import Floats
 from netdesign.errors import InputError
-from netdesign.model.cases import Cases
-from netdesign.model.drawing import Drawing, draw
 from netdesign.model.link_plans import PLAN_COLUMNS, read_capacities
+from netdesign.model.link_study import LinkStudy
 from netdesign.model.outcome import Findings, Outcome
-from netdesign.model.schema import Tables, node_zones
+from netdesign.model.schema import Tables
 from netdesign.model.table import Table
 from netdesign.roads.problem import NO_PRICES, Problem, build_problem, findings
 from netdesign.roads.settings import TABLES, RoadSettings
@@ -23,23 +19,12 @@ if TYPE_CHECKING:
     from netdesign.roads.runs import Design
 
 
-class RoadStudy:
+class RoadStudy(LinkStudy):
     """The solvers are imported on first use, so that reading and checking start without numba."""
 
     def __init__(self, tables: Tables, settings: RoadSettings) -> None:
-        self.tables, self.settings = tables, settings
         self.problem: Problem = build_problem(tables, settings)
-        self.links: pd.DataFrame = self.problem.links
-        self.cases: Cases = self.problem.cases
-        self.plan_ids: Sequence[str] = self.problem.limits.link_ids
-
-    @cached_property
-    def drawing(self) -> Drawing:
-        nodes = self.tables.nodes
-        return draw(nodes, self.links, node_zones(nodes, self.settings.zones), self.settings.crs)
-
-    def result_tables(self) -> list[str]:
-        return self.problem.rows.table_names()
+        super().__init__(tables, settings, self.problem.rows)
 
     def check(self) -> Findings:
         return findings(self.problem)

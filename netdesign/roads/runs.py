@@ -16,7 +16,7 @@ from netdesign.roads.network import ArcCosts, Roads, Trips, compile_roads
 from netdesign.roads.plans import COMPARING_GAP, EXACT_GAP, Plan, best_plan, score
 from netdesign.roads.problem import Problem
 from netdesign.roads.search import Search, Searched
-from netdesign.roads.sets import is_rigid, project_gains
+from netdesign.roads.sets import gains_of_projects, is_rigid
 from netdesign.seam import Found, Options
 from netdesign.search.effort import Effort, Watch
 from netdesign.search.room import require_room_for_routes
@@ -98,7 +98,9 @@ def _scored(
 def _found(
     roads: Roads, limits: Limits, plan: Plan, today: Plan, relaxed: Bound | None, effort: Effort
 ) -> tuple[Design, Design]:
-    gains = project_gains(roads, _searchable(limits, roads), relaxed.level if relaxed else limits.floor, plan, effort)
+    gains = gains_of_projects(
+        roads, _searchable(limits, roads), relaxed.level if relaxed else limits.floor, plan, effort
+    )
     return Design(roads, plan, gains), Design(roads, today, floats([]))
 
 

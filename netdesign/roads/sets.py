@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from netdesign.roads.network import Roads
 from netdesign.roads.plans import COMPARING_GAP, EXACT_GAP, Plan, score
 from netdesign.search.effort import Effort, Stint
 from netdesign.search.projects import STEP_WORK, Trial
+from netdesign.search.ranking import project_gains
 
 # Enough to size what a set leaves open, for comparing sets. The best set is sized again, with more care.
 QUICK_SIZING = Descent(first_gamma=3.0, last_gamma=100.0, most_steps=14, largest_move=0.3)
@@ -142,6 +142,7 @@ def greedy_set(menu: Menu, worth: Floats, stint: Stint) -> Flags:
 
 
 def _toggled(roads: Roads, limits: Limits, relaxed: Floats, plan: Plan, project: int, stint: Stint) -> float:
+    """The change in utility. A project that is not built takes the place of its alternative."""
     investments, level = limits.investments, plan.capacity[limits.link]
     of_group, built = group_projects(limits), investments.built(limits.grown(plan.capacity))
     dropped = built & (investments.alternative == investments.alternative[project])
@@ -155,22 +156,13 @@ def _toggled(roads: Roads, limits: Limits, relaxed: Floats, plan: Plan, project:
     box = replace(limits, settings=limits.settings.model_copy(update={"budget": None}))
     box = box.narrowed(np.where(added, least, level), np.where(added, limits.ceiling, level))
     other = quickly_sized(roads, box, relaxed, plan.flows, QUICK_SIZING, EXACT_GAP, stint)
-    return (plan.utility - other.utility) * (1 if built[project] else -1) if other.gap <= COMPARING_GAP else np.nan
+    return other.utility - plan.utility if other.gap <= COMPARING_GAP else np.nan
 
 
-def project_gains(roads: Roads, limits: Limits, relaxed: Floats, plan: Plan, effort: Effort) -> Floats:
-    """What the plan would lose without each project, or win with it, with its other roads as they are.
+def gains_of_projects(roads: Roads, limits: Limits, relaxed: Floats, plan: Plan, effort: Effort) -> Floats:
+    """Budgets aside, with the other roads as they are. It is NaN where trips would have no road."""
 
-    Budgets are ignored, and a project takes the place of its alternative. It is NaN where time ran out, or where
-    trips would have no road.
-    """
+    def change(project: int, _: float) -> float:
+        return _toggled(roads, limits, relaxed, plan, project, Stint(effort, effort.seconds_left))
 
-    def gain(project: int, stint: Stint) -> float:
-        is_late = effort.interrupted or effort.seconds_left <= 0
-        return (
-            np.nan if is_late else _toggled(roads, limits, relaxed, plan, project, Stint(effort, effort.seconds_left))
-        )
-
-    count = len(limits.investments.project_ids)
-    gains = np.array(effort.beside_search([partial(gain, project) for project in range(count)]), dtype=float)
-    return np.where(np.isfinite(gains), gains, np.nan)
+    return project_gains(limits.investments.built(limits.grown(plan.capacity)), change, effort)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from netdesign.arrays import Floats
 from netdesign.model.accounts import Accounts, gain_sentence
-from netdesign.model.figures import MONEY, TRIPS, cost_phrase, money_figures
+from netdesign.model.figures import APPRAISAL_HEADINGS, MONEY, TRIPS, cost_phrase, money_figures
 from netdesign.model.link_words import what_is_built
 from netdesign.model.outcome import Figure, Heading, View
 from netdesign.model.settings import Settings
@@ -38,10 +38,7 @@ HEADINGS = {
     "load_factor": Heading("Traffic over capacity", "%"),
     "delay_today": Heading("Delay today", "minutes"),
     "delay": Heading("Delay", "minutes"),
-    "cost": Heading("Cost", MONEY),
-    "capital_cost": Heading("Capital cost", "{money}, once"),
-    "gain": Heading("What it adds", MONEY),
-    "benefit_cost_ratio": Heading("Benefit-cost ratio"),
+    **APPRAISAL_HEADINGS,
 }
 MODEL = (
     "Every trip drives, by the route that is cheapest in time and tolls given everyone else's routes.",

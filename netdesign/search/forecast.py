@@ -41,7 +41,7 @@ class Forecast:
     @property
     def unsure(self) -> Floats:
         """The usual error of `alone`."""
-        return self._error * np.sqrt(self._doubt[: len(self.together)])
+        return np.asarray(self._error * np.sqrt(self._doubt[: len(self.together)]))
 
     def _terms(self, old: Flags, sets: Flags) -> sparse.csr_array:
         """1 for each term that a set gains, and -1 for each that it loses."""

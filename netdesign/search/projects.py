@@ -1,14 +1,14 @@
 """Choosing among yes-or-no choices: a proof where the sets are few, and annealing where they are many."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
-from netdesign.arrays import Flags, Floats
+from netdesign.arrays import Flags
 from netdesign.model.choices import Menu
 from netdesign.search.effort import Effort, Stint
 from netdesign.search.set_moves import SetMoves
@@ -176,27 +176,3 @@ def prove_best(
     found = effort.run([partial(_rule_out, judge, share, first) for share in shares], effort.remaining - end)
     best = best_of([trial for trial, _ in found])
     return best, max(best.utility, *(most for _, most in found))
-
-
-def _gains(menu: Menu, judge: Judge[State], plan: Trial[State], projects: range, stint: Stint) -> Iterator[float]:
-    for project in projects:
-        is_built = bool(plan.chosen[project])
-        if stint.effort.interrupted or (stint.effort.timed and stint.effort.seconds_left <= 0):
-            yield math.nan
-        else:
-            other = judge.score(plan, menu.changed(plan.chosen, project, not is_built), -math.inf, stint)
-            yield (plan.utility - other.utility) * (1 if is_built else -1)
-
-
-def project_gains(menu: Menu, judge: Judge[State], plan: Trial[State], count: int, effort: Effort) -> Floats:
-    """What the plan would lose without each of the first `count` choices, or win with it, whatever the budgets.
-
-    A project that is not built takes the place of its alternative. It is NaN where time ran out.
-    """
-    gains = np.full(count, np.nan)
-
-    def some(core: int, stint: Stint) -> None:
-        gains[core :: effort.cores] = list(_gains(menu, judge, plan, range(core, count, effort.cores), stint))
-
-    effort.beside_search([partial(some, core) for core in range(effort.cores)])
-    return np.where(np.isfinite(gains), gains, np.nan)

@@ -139,7 +139,7 @@ class _Runs(Generic[State]):
         while stint.spend(MOVE_WORK + CHOICE_WORK * len(menu)):
             unit = usual_gain(best, self.least.utility) or 1e-3 * abs(self.least.utility) or 1.0
             heat = unit * how.first_heat / care**2 * (how.last_heat / how.first_heat) ** stint.fraction
-            rival, batch = current.utility - heat * (1 + rng.standard_exponential()), {}
+            rival, batch = current.utility - heat * (1 + rng.standard_exponential()), dict[bytes, Flags]()
             for chosen in (current.chosen, *moves.around(current.chosen, how.drafts * self.screen.width, unit)):
                 key = chosen.tobytes()
                 if not batch or (len(batch) < self.screen.width and seen.get(key, np.inf) > rival):
