@@ -17,10 +17,12 @@ from netdesign.model.words import counted, number
 PROJECTS_NAMED = 5
 
 
-def is_first_direction(links: pd.DataFrame) -> Flags:
-    """False for a row with the name and the two ends of an earlier one, so that a street's length counts once."""
-    ends = np.sort(links[["from_node_id", "to_node_id"]].to_numpy(str), axis=1)
-    return np.asarray(~pd.DataFrame(ends).assign(name=links["name"].to_numpy()).duplicated())
+def is_first_direction(links: pd.DataFrame, *alike: str) -> Flags:
+    """False for the way back of an earlier row, equal to it in the columns `alike`: a street's length counts once."""
+    ends = ["from_node_id", "to_node_id"]
+    streets = links.assign(parallel=links.groupby([*ends, *alike]).cumcount())
+    streets[ends] = np.sort(links[ends].to_numpy(str), axis=1)
+    return np.asarray(~streets.duplicated([*ends, *alike, "parallel"]))
 
 
 def what_is_built(settings: Settings, links: pd.DataFrame, limits: Limits, capacity: Floats, verb: str) -> str:

@@ -126,7 +126,7 @@ class ResultSheets:
         if not {"link_id", "name", "km"} <= set(changed) or not changed["km"].notna().any():
             return
         names = changed["name"].replace("", "No name")
-        is_first = is_first_direction(changed)
+        is_first = is_first_direction(changed, "name")
         if not (names[is_first & (changed["name"] != "")]).duplicated().any():
             return
         parts = pd.DataFrame({"km": changed["km"] * is_first, "cost": changed["cost"]})
