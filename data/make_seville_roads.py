@@ -75,8 +75,7 @@ def links(nodes):
         length = round(1.1 * float(haversine_km(points.loc[start].to_numpy(), points.loc[end].to_numpy())), 2)
         rows += road((start, end), length, 0, 2, project)
     table = pd.DataFrame(rows, index=pd.Index(np.arange(len(rows)) + 1, name="link_id"))
-    name = nodes.set_index("node_id")["name"]
-    return table.assign(name=table["from_node_id"].map(name) + " to " + table["to_node_id"].map(name))
+    return table.assign(name=table["project_id"].map({project: name for project, name, *_ in NEW_ROADS}))
 
 
 if __name__ == "__main__":

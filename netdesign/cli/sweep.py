@@ -32,6 +32,7 @@ def sweep(
     """Solve over a grid of settings. Run it again to resume."""
     from netdesign.api.scenario import study_of
     from netdesign.model.assignments import parse_assignments
+    from netdesign.model.setting_words import setting_text
     from netdesign.model.words import number
     from netdesign.report.sweep import sweep_answer
     from netdesign.sweep.runner import FIGURES, Sweep
@@ -47,7 +48,8 @@ def sweep(
     table = job.table()
     figures = [name for name in (*FIGURES, "gain_over_nothing") if name in table]
     figures = [name for name in figures if name in ("utility", "cost") or table[name].astype(float).any()]
-    table = table[list(job.points[0])].join(table[figures].astype(float))
+    varied = {key: [setting_text(point[key]) for point in job.points] for key in job.points[0]}
+    table = table.astype(dict.fromkeys(figures, float)).assign(**varied)[[*varied, *figures]]
     print(table.to_string(index=False, formatters=dict.fromkeys(figures, number), na_rep="failed"))
     print("", *sweep_answer(study_of(job.scenario).settings, job.runs()), sep="\n")
     print(f"\n{resumed} of {total} runs were already done. " * bool(resumed) + f"Open {out / 'report.html'}")

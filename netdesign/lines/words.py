@@ -21,7 +21,7 @@ from netdesign.model.figures import (
     riders_sentence,
 )
 from netdesign.model.outcome import LINE_COLOUR, Figure, Heading, View
-from netdesign.model.words import counted, number
+from netdesign.model.words import counted, money, number
 from netdesign.model.zones import ZONE_HEADINGS
 
 NOTICEABLE = 0.02  # of a frequency
@@ -101,7 +101,8 @@ def headline(plan: Results, today: Results) -> list[str]:
         ]
     *others, last = _changes(plan) or ["change the frequencies a little"]
     what = f"{', '.join(others)} and {last}" if others else last
-    against = f" Today has {number(round(today.service['vehicles'], 1))}." if today.service["vehicles"] else ""
+    fleet = today.service["vehicles"]
+    against = f" Today has {number(round(fleet, 1))}, for {money(settings, before.cost)}." if fleet else ""
     return [f"{what.capitalize()}. That takes {takes}.{against}", riders, gain_sentence(settings, accounts, before)]
 
 

@@ -23,7 +23,7 @@ def _labels(settings: Settings) -> Iterator[str]:
     if settings.modelled_demand:
         yield "The demand is modelled, not counted."
     if settings.placeholder_economics:
-        yield "Fares, costs and competing times are placeholders. Put in your own before trusting any sum of money."
+        yield f"{settings.ECONOMICS} are placeholders. Put in your own before trusting any sum of money."
 
 
 def _lengths(tables: Tables, settings: Settings, degrees: Floats) -> Iterator[str]:

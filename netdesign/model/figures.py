@@ -9,10 +9,10 @@ MONEY, CAPITAL, TRIPS = "{money} per {period}", "{money}, once", "trips per {per
 MANY_STRANDED = 0.05  # of the riders
 SPENT = 0.99  # of a budget; a plan that uses more is held back by it
 APPRAISAL_HEADINGS = {
-    "cost": Heading("Cost", MONEY),
+    "benefit_cost_ratio": Heading("Benefit-cost ratio"),
     "capital_cost": Heading("Capital cost", CAPITAL),
     "gain": Heading("What it adds", MONEY),
-    "benefit_cost_ratio": Heading("Benefit-cost ratio"),
+    "cost": Heading("Cost", MONEY),
 }
 _ACCOUNTS = {
     "revenue": "Fare revenue",
@@ -35,7 +35,7 @@ def money_figures(plan: Accounts, today: Accounts) -> list[Figure]:
         found.append(Figure("capital_cost", "Capital cost", CAPITAL, plan.capital_cost))
     found.append(Figure("benefit_cost_ratio", "Benefit-cost ratio", "", appraised["benefit_cost_ratio"]))
     if plan.revenue:
-        label = "Added fares over added cost"
+        label = "Added cost that added fares cover"
         found.append(Figure("added_cost_recovery", label, "%", appraised["added_cost_recovery"]))
     return found
 

@@ -3,7 +3,7 @@
 import difflib
 import math
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -125,6 +125,8 @@ class Reading(Section):
 
 class Settings(Reading):
     """Each kind extends it, and may replace its sections by larger ones."""
+
+    ECONOMICS: ClassVar[str] = "Fares, costs and competing times"  # what `placeholder_economics` speaks of
 
     kind: Annotated[str, SINCE_2] = Field(default="capacity", title="Kind of design")
     name: str = Field(default="scenario", title="Name")

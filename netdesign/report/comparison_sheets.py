@@ -133,14 +133,15 @@ class ComparisonSheets:
         change = Column("Change in riders", cells(zones.gain), style="change")
         if not zones.by_riders:
             change = Column("Change in the mean trip", cells(-zones.gain), "minutes", "change")
-        lost = text_column("Service", np.where(zones.cut_off, "Loses all service", ""))
+        lost = texts(np.where(zones.cut_off, "Loses all service", ""))
         return Sheet(
             key="zones",
             title="Zones",
             noun="Zone",
             file="zones.csv",
             names=zones.names,
-            columns=[change, *self._pairs("zones", table), *lost],
+            subtitles=lost,
+            columns=[change, *self._pairs("zones", table)],
             ranks=cells(size + size.max(initial=0.0) * zones.cut_off),
             order="those that lose all service first, then the largest changes" if lost else EITHER_WAY,
             terms=[table["zone_id"].tolist()],

@@ -13,7 +13,7 @@ from netdesign.model.outcome import Outcome
 from netdesign.model.setting_words import dotted, heading_of, setting_headings
 from netdesign.model.words import number, people, percent
 from netdesign.report import figures
-from netdesign.report.charts import line_charts
+from netdesign.report.charts import Chart, line_charts
 from netdesign.report.layers import TODAY, plan_rows, result_layers
 from netdesign.report.map_data import map_data
 from netdesign.report.rendering import render
@@ -24,6 +24,7 @@ from netdesign.report.units import Units, bare
 from netdesign.report.zones import ZoneChanges
 
 NOTABLE = 0.01  # of the riders
+FLAT = 1e-3  # of the utility: a search that gained less has no progress to chart
 STRANDED_WORDS = ("no route home", "riders home again")  # in the kinds' own warnings
 TRIP_FATES = {
     "riders": "Ride the network",
@@ -106,6 +107,13 @@ def _stranded(outcome: Outcome) -> list[str]:
     return [f"There is no route home for {people(count)} of those who travel."] * is_news
 
 
+def _progress(summary: Mapping[str, Any], units: Units) -> list[Chart]:
+    history = {point["seconds"]: point["utility"] for point in summary["history"][1:]}  # the first would flatten it
+    if len(history) <= 2 or np.ptp(list(history.values())) <= FLAT * abs(summary["utility"]):
+        return []
+    return line_charts({"": history}, "Seconds", f"Best utility so far, {units.name(MONEY)}")
+
+
 def _answer(outcome: Outcome, units: Units) -> dict[str, Any]:
     return {
         "title": f"{outcome.title}: {outcome.settings.name}",
@@ -127,10 +135,8 @@ def notebook_summary(outcome: Outcome) -> str:
 def result_page(outcome: Outcome) -> str:
     summary, units = outcome.summary, Units.of(outcome.summary["settings"])
     rows, zones = plan_rows(outcome), ZoneChanges(outcome.zones)
-    history = {point["seconds"]: point["utility"] for point in summary["history"][1:]}  # the first would flatten it
     layers, sheets = result_layers(outcome, rows, zones), list(ResultSheets(outcome, rows, zones, units))
     background = summary["settings"].get("background")
-    utility = f"Best utility so far, {units.name(MONEY)}"
     return render(
         "result.html",
         **_answer(outcome, units),
@@ -143,7 +149,7 @@ def result_page(outcome: Outcome) -> str:
         cases=_cases(outcome, units),
         trips=_trip_fates(summary),
         ending=ENDINGS[summary["status"]],
-        progress=line_charts({"": history}, "Seconds", utility) if len(history) > 2 else [],
+        progress=_progress(summary, units),
         settings=_settings(outcome, units),
         data=map_data(outcome.drawing, outcome.shapes, outcome.zones["zone_id"].tolist(), layers, sheets, background),
     )

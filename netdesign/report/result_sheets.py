@@ -127,7 +127,7 @@ class ResultSheets:
             return
         names = changed["name"].replace("", "No name")
         is_first = is_first_direction(changed, "name")
-        if not (names[is_first & (changed["name"] != "")]).duplicated().any():
+        if names.nunique() < 2 or not (names[is_first & (changed["name"] != "")]).duplicated().any():
             return
         parts = pd.DataFrame({"km": changed["km"] * is_first, "cost": changed["cost"]})
         totals = parts.groupby(names).sum().assign(links=changed["link_id"].groupby(names).nunique())
@@ -155,10 +155,8 @@ class ResultSheets:
             noun="Zone",
             file="",
             names=zones.names,
-            columns=[
-                *self._numbers("zones", zones.table).values(),
-                *text_column("Why it is badly served", zones.table["reason"]),
-            ],
+            subtitles=texts([reason and f"Badly served. {reason}" for reason in zones.table["reason"]]),
+            columns=list(self._numbers("zones", zones.table).values()),
             ranks=cells(1 + size / (size.max(initial=0.0) or 1) + 2 * zones.badly_served),
             order="badly served first, then the largest changes"
             if zones.badly_served.any()

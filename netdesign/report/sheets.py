@@ -110,7 +110,12 @@ def named_by_ends(rows: pd.DataFrame, drawing: Drawing) -> tuple[list[str], list
     ids = rows["from_node_id"], rows["to_node_id"]
     starts, ends = (node_names(nodes, drawing) for nodes in ids)
     terms = [starts, ends] + [nodes.tolist() for nodes in ids if drawing.node_names]
-    return [f"{start} → {end}" for start, end in zip(starts, ends, strict=True)], terms
+    # Many feeds give a street's name to all its stops.
+    names = [
+        f"{start} [{first} → {last}]" if start == end and first != last else f"{start} → {end}"
+        for start, end, first, last in zip(starts, ends, *ids, strict=True)
+    ]
+    return names, terms
 
 
 def names_or_ids(table: pd.DataFrame, id_column: str) -> list[str]:

@@ -73,7 +73,9 @@ class _Sweep:
 
     def named(self, run: SweepRun, but: str = "") -> str:
         return " and ".join(
-            f"“{heading.label}” at {self.value(run, key)}" for key, heading in self.varied.items() if key != but
+            f"no “{heading.label}”" if run.point[key] is None else f"“{heading.label}” at {self.value(run, key)}"
+            for key, heading in self.varied.items()
+            if key != but
         )
 
     def _where_money_stops(self, best: SweepRun, key: str) -> str:

@@ -9,7 +9,7 @@ from netdesign.report import figures
 from netdesign.report.units import Units
 
 ENDINGS = {
-    "converged": "ran until its answer had settled",
+    "converged": "went on until its answer had settled",
     "work_limit": "did its usual amount of work",
     "time_limit": "used the time it was given",
     "interrupted": "was interrupted",

@@ -26,8 +26,9 @@ class ZoneChanges:
 
     @cached_property
     def names(self) -> list[str]:
-        names = zip(self.table["zone_id"], self.table["name"], strict=True)
-        return [name or (f"Zone {zone}" if zone.isdigit() else zone) for zone, name in names]
+        ids, names = self.table["zone_id"], self.table["name"]
+        names = names.mask(names.duplicated(keep=False) & (names != ""), names + " [" + ids + "]")
+        return [name or (f"Zone {zone}" if zone.isdigit() else zone) for zone, name in zip(ids, names, strict=True)]
 
     @cached_property
     def _riders(self) -> Floats:

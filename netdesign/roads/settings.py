@@ -18,6 +18,8 @@ TABLES = {
 
 
 class RoadSettings(Settings):
+    ECONOMICS = "Costs and the value of time"
+
     defaults: LinkDefaults = LinkDefaults()
     limits: LinkLimits = LinkLimits()
 

@@ -34,12 +34,13 @@ HEADINGS = {
     "capacity": Heading("Capacity", VEHICLES, minor=True),
     "flow_today": Heading("Traffic today", VEHICLES),
     "flow": Heading("Traffic", VEHICLES),
-    "load_factor_today": Heading("Traffic over capacity today", "%"),
-    "load_factor": Heading("Traffic over capacity", "%"),
+    "load_factor_today": Heading("Capacity used today", "%"),
+    "load_factor": Heading("Capacity used", "%"),
     "delay_today": Heading("Delay today", "minutes"),
     "delay": Heading("Delay", "minutes"),
     **APPRAISAL_HEADINGS,
 }
+SMALLEST_SHOWN = 0.001  # as a percentage with one decimal
 MODEL = (
     "Every trip drives, by the route that is cheapest in time and tolls given everyone else's routes.",
     "A road slows as its traffic nears its capacity, by the BPR curve. Queues do not spill back onto other roads.",
@@ -86,9 +87,10 @@ def headline(
 
 def proof(settings: Settings, plan: Accounts, gap: float, bound: float | None, within_limits: bool) -> list[str]:
     total, when = -plan.utility, per_period(settings)
+    saving = percent(gap) if gap >= SMALLEST_SHOWN else f"under {percent(SMALLEST_SHOWN)}"
     found = [
         f"Time and building together cost {money(settings, total)} {when}. By changing route, drivers could save "
-        f"a share of {gap:.1g} of what their trips cost them (the relative gap)."
+        f"{saving} of what their trips cost them: the relative gap is {gap:.1g}."
     ]
     if bound is None:
         return found

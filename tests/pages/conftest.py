@@ -11,6 +11,7 @@ SCREENS = {
     "desk": {"viewport": {"width": 1280, "height": 800}},
     "phone": {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True},
 }
+DOUBLE_TAP = 250  # milliseconds; Leaflet zooms on two taps within 200, however far apart they are
 # The middle of a row's stroke, on the screen.
 MIDDLE = """row => {
   const points = scene.strokes[row], frame = map.getContainer().getBoundingClientRect();
@@ -61,6 +62,7 @@ class Screen:
         return self.page.evaluate(MIDDLE, row)
 
     def press(self, x, y):
+        self.page.wait_for_timeout(DOUBLE_TAP * self.is_phone)
         (self.page.touchscreen.tap if self.is_phone else self.page.mouse.click)(x, y)
 
     def colours(self):

@@ -56,7 +56,7 @@ def test_the_largest_changes_show_either_way_and_so_do_zones_that_lose_everythin
     changes = [float(text.replace(",", "")) for text in screen.column("#plan", "Change in capacity")]
     assert min(changes) < 0 < max(changes) and changes == sorted(changes, key=abs, reverse=True)
     assert {MORE, LESS} <= screen.colours() and "All service is lost in 1 zone: Camas." in screen.text(".brief")
-    assert screen.rows("#zones")[0][0] == "Camas" and screen.column("#zones", "Service")[0] == "Loses all service"
+    assert screen.column("#zones", "Zone")[0] == "Camas Loses all service"
 
 
 def test_renumbered_links_are_matched_by_their_ends(screen, compare, tmp_path):

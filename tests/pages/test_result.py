@@ -51,16 +51,19 @@ def test_changes_come_first_and_the_sums_can_be_followed(screen, pages):
     for column in range(3):
         fares, cost, utility = (amount(money[key][column]) for key in ("+ Fare revenue", "− Cost", "= Utility"))
         assert fares - cost == pytest.approx(utility, abs=1)
-    assert amount(money["Added fares over added cost"][2]) == pytest.approx(amount(money["+ Fare revenue"][0]), abs=1)
+    covered = money["Added cost that added fares cover"][2]
+    assert amount(covered) == pytest.approx(amount(money["+ Fare revenue"][0]), abs=1)
 
 
 def test_settings_have_plain_names_and_streets_have_totals(screen, pages):
     screen.open(pages("existing")[0])
     assert ["Factor on fares", "1.5"] in screen.rows("#settings") and "Budget 500 EUR per hour" in screen.text("main")
     assert not re.search(r"limits\.|factors\.|False", screen.text("main"))
-    assert screen.rows("#streets") == [["Calle Feria", "2.5", "2", "100"]]
     assert screen.column("#plan", "Cost")[:3] == ["50", "with the other direction", "50"]
     assert screen.column("#plan", "Capacity")[0] == "600 → 800" and "© Town hall" in screen.text("footer")
+    assert "(2.5 km)" in screen.text(".answer") and not screen.rows("#streets")  # one street needs no table
+    screen.open(pages("cases")[0])
+    assert screen.rows("#streets") == [["Calle Feria", "2.5", "2", "100"], ["Ronda", "2", "1", "50"]]
 
 
 def test_the_first_screen_has_units_and_every_modelled_input(screen, pages):
@@ -73,9 +76,11 @@ def test_the_first_screen_has_units_and_every_modelled_input(screen, pages):
 
 def test_every_zone_is_on_the_map_and_in_the_table_with_its_reason(screen, pages):
     page = screen.open(pages("seville")[0])
-    zones = {row[0]: row[-1] for row in screen.rows("#zones")}
+    zones = screen.column("#zones", "Zone")
     assert len(zones) == page.locator(".zones circle").count() == 24
-    assert {name: why for name, why in zones.items() if why} == {"Bellavista": "No route is open from here."}
+    assert [zone for zone in zones if "Badly" in zone] == ["Bellavista Badly served. No route is open from here."]
+    reason = page.locator("#zones tbody small").bounding_box()
+    assert reason["x"] + reason["width"] < page.viewport_size["width"]
     assert page.locator(f".zones [fill='{ALARM}']").count() == 1 and "1 zone: Bellavista" in screen.text(".brief")
 
 
@@ -111,6 +116,7 @@ def test_roads_show_projects_congestion_and_the_distance_from_the_best(screen, p
     page, projects = screen.open(folder), result.tables["projects"]
     assert screen.column("#projects", "Project") == projects["name"].tolist()
     assert screen.column("#projects", "Decision") == ["Built" if built else "Not built" for built in projects["built"]]
+    assert "Costs and the value of time are placeholders" in screen.text(".notice")
     assert "14,000,000" in screen.column("#projects", "Capital cost")
     ratios = list(map(amount, screen.column("#projects", "Benefit-cost ratio")))
     assert ratios == pytest.approx(projects["benefit_cost_ratio"].tolist(), abs=0.006)
@@ -126,7 +132,7 @@ def test_each_case_has_a_column_and_a_map(screen, pages):
     folder, result = pages("cases")
     page, cases = screen.open(folder), result.summary["cases"]
     rows = {row[0]: row[1:] for row in screen.rows("#cases")}
-    assert rows["Share of the periods"] == ["75.0%", "25.0%"]
+    assert rows["Share of the periods"] == ["75.0%", "25.0%"] and "weighted mean of 2 cases" in screen.text(".brief")
     utilities = [cases[name]["utility"] for name in ("morning", "evening")]
     assert list(map(amount, rows["Utility EUR per hour"])) == pytest.approx(utilities, abs=0.5)
     page.get_by_role("button", name="Case: evening").click()
@@ -147,6 +153,18 @@ def test_lines_have_their_colours_headways_and_loads(screen, pages):
     bars = page.locator(".profile rect").evaluate_all("bars => bars.map(bar => +bar.getAttribute('height'))")
     assert bars == pytest.approx([100 * flow / 640 for flow in flows], abs=0.01)
     assert f"Most on board: {flows[0]:.0f} after Alcázar, for 640 places" in screen.text("#details")
+
+
+def test_places_that_share_a_name_are_told_apart_by_their_ids(screen, tmp_path):
+    node = FILES["node.csv"].replace("Alcázar", "Betis")
+    netdesign.evaluate(netdesign.load(write_folder(tmp_path / "in", node=node)), [900, 50, 50]).save(tmp_path / "out")
+    screen.open(tmp_path / "out")
+    assert set(screen.column("#plan", "From → to")) == {"Betis [A → B]", "Betis → Cruz", "Cruz → Betis"}
+    assert {zone.partition(" Badly")[0] for zone in screen.column("#zones", "Zone")} == {
+        "Betis [A]",
+        "Betis [B]",
+        "Cruz",
+    }
 
 
 def test_a_name_shows_as_its_text(screen, tmp_path, cli):
