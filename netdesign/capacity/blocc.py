@@ -56,8 +56,11 @@ class Blocc:
     polishing_gammas: Range = (60.0, 3000.0)
     refined_gamma: float = 1000.0
     """Where every refining run ends."""
-    refining_length: float = 0.35
-    """Of a fresh run's steps. From a good plan, many short runs find more than a few long ones."""
+    refining_length: float = 0.2
+    """Of a fresh run's steps, per square root of the number of cases, which take longer to agree on a plan.
+
+    From a good plan, many short runs find more than a few long ones.
+    """
     polishing_share: float = 0.45
     """Of the span, for one last run from each of the leading plans."""
     least_size: float = 0.1
@@ -236,5 +239,6 @@ def refine_by_blocc(
         return start, _in_money(network, first, how.refined_gamma)
 
     waves = _Waves(network, effort, "routes", how)
-    found = waves.explore(found, next_start, how.refining_length, (1 - how.polishing_share) * span)
+    length = how.refining_length * np.sqrt(len(network.case_weight))
+    found = waves.explore(found, next_start, length, (1 - how.polishing_share) * span)
     return waves.polish(found, how.polishing_share * span)
