@@ -20,7 +20,7 @@ from netdesign.search.effort import Effort, Stint
 DEMAND_FACTORS = {"less": 0.9, "more": 1.1}
 SCORING_ROUNDS = 400  # about what scoring takes when the prices are only a guess
 EXACT_ROUNDS = 12  # what tidying, scoring and describing an exact plan take, in rounds on routes
-PYTHON_WORK = 0.011  # of the same
+DESCRIBING_WORK = 0.019  # the Python of the same, which is slower by half in the first run of a process
 SCORING_SETUP = 0.005  # work
 QUICK_SCORING, UNASKED_SHARE = 1.0, 1 / 30  # work, and share of the time limit, under which other demands are scored
 OTHER_DEMAND_PATIENCE = 25  # times the usual work of scoring, at most
@@ -70,7 +70,7 @@ class _Run:
 
     def seconds_afterwards(self) -> float:
         """For describing the chosen plan, ranking its projects and trying other demands."""
-        describing = self.effort.span_of(PYTHON_WORK + EXACT_ROUNDS / 2 * RouteSolver.round_work(self.network))
+        describing = self.effort.span_of(DESCRIBING_WORK + EXACT_ROUNDS / 2 * RouteSolver.round_work(self.network))
         return (
             describing
             + self.seconds_for(ranking_work(self.network))
