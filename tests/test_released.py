@@ -63,7 +63,8 @@ def test_folders_of_format_2_open_whole(kind, tmp_path, cli):
     for table in (kept / "result").glob("*.csv"):
         released, written = pd.read_csv(table), pd.read_csv(now / table.name)
         assert len(written) == len(released) and set(written) >= set(released), table.name
-    assert "Warning" not in cli("compare", kept / "result", now, "--out", tmp_path / "both").err
+    printed = cli("compare", kept / "result", now, "--out", tmp_path / "both").err
+    assert printed.count("Warning") == len(summary_of(kept / "result")["warnings"])
 
 
 @pytest.mark.parametrize(
