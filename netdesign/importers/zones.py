@@ -58,8 +58,6 @@ class Zones:
 
     def merged(self, most: int | None, trips: Table | None = None) -> "Zones":
         """At most `most` zones, smaller where more people are. Each has the id and place of its central member."""
-        if most is not None and most < 2:
-            raise InputError(f"max_zones is {most}. Give 2 or more.")
         if most is None or len(self) <= most:
             return self
         hearts, groups = cluster(self.points, self.weights(trips), most)

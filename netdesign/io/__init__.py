@@ -1,1 +1,1 @@
-"""Scenario and result folders, importers and built-in scenarios."""
+"""Reading and writing files: tables, scenario and result folders, and exports."""

@@ -101,8 +101,8 @@ def _read_calls(schedule: Schedule, trip_ids: pd.Index, wanted: Flags) -> pd.Dat
     return calls[usable[calls["trip"]]].sort_values(["trip", "stop_sequence"], kind="stable")
 
 
-def _refuse(feed: Feed, calls: pd.DataFrame, column: str, where: Flags, problem: str) -> None:
-    Rows(f"{feed.path}, stop_times.txt", calls.index.to_numpy()).refuse(column, where, problem)
+def _rows(feed: Feed, calls: pd.DataFrame) -> Rows:
+    return Rows(f"{feed.path}, stop_times.txt", calls.index.to_numpy())
 
 
 def _ends(calls: pd.DataFrame) -> tuple[Flags, Flags]:
@@ -124,7 +124,9 @@ def read_day(schedule: Schedule, day: int) -> Day:
     runs = {offset: schedule.calendar.running(day + offset)[schedule.service_of_trip] for offset in DAYS_AROUND}
     calls = _read_calls(schedule, trip_ids, np.any(list(runs.values()), axis=0))
     starts = calls[_ends(calls)[0]]
-    _refuse(feed, starts, "departure_time", starts["departure"].isna().to_numpy(), "a trip's first stop needs a time.")
+    _rows(feed, starts).refuse(
+        "departure_time", starts["departure"].isna().to_numpy(), "a trip's first stop needs a time."
+    )
     leaves = np.full(len(trip_ids), np.nan)
     leaves[starts["trip"]] = starts["departure"]
     return Day(schedule, runs, calls, leaves, _read_headways(feed, trip_ids))
@@ -134,10 +136,10 @@ def _running_times(feed: Feed, calls: pd.DataFrame, km: Floats) -> Floats:
     """Minutes since the last call, waiting at stops included. Blank and repeated times are spread by distance."""
     (first, last), trip = _ends(calls), calls["trip"].to_numpy()
     time = np.where(last, calls["arrival"], calls["departure"]).astype(float)
-    _refuse(feed, calls, "arrival_time", last & np.isnan(time), "a trip's last stop needs a time.")
+    _rows(feed, calls).refuse("arrival_time", last & np.isnan(time), "a trip's last stop needs a time.")
     step = np.where(first, 0, np.diff(pd.Series(time).ffill(), prepend=0))
     step[step < -DAY / 2] += DAY  # 00:05 after 23:55
-    _refuse(feed, calls, "departure_time", step < 0, "the time is earlier than at the stop before.")
+    _rows(feed, calls).refuse("departure_time", step < 0, "the time is earlier than at the stop before.")
     elapsed = np.cumsum(step)  # one clock through all the trips, so that one interpolation serves
     at_end = elapsed == elapsed[last][np.cumsum(first) - 1]
     known = first | last | ((step > 0) & ~at_end)
@@ -149,9 +151,7 @@ def _running_times(feed: Feed, calls: pd.DataFrame, km: Floats) -> Floats:
 
     untimed = np.bincount(trip, step)[trip] == 0
     problem = f"the trip takes no time, so {UNTIMED_KMH:g} km/h is assumed."
-    feed.tolerate(
-        Rows(f"{feed.path}, stop_times.txt", calls.index.to_numpy()).faults("arrival_time", untimed & last, problem)
-    )
+    feed.tolerate(_rows(feed, calls).faults("arrival_time", untimed & last, problem))
     return np.where(untimed, 60 * km / UNTIMED_KMH, minutes)
 
 
@@ -159,7 +159,7 @@ def timetable_within(day: Day, start: int, end: int) -> Timetable:
     schedule, feed, departures = day.schedule, day.schedule.feed, day.departures(start, end)
     calls = day.calls[departures[day.calls["trip"]] > 0]
     repeated = calls.duplicated(["trip", "stop_sequence"]).to_numpy()
-    _refuse(feed, calls, "stop_sequence", repeated, "the trip has this number twice. Give each stop its own.")
+    _rows(feed, calls).refuse("stop_sequence", repeated, "the trip has this number twice. Give each stop its own.")
     points, served = np.full((len(schedule.stops), 2), np.nan), np.unique(calls["stop"])
     points[served] = schedule.stops.select(served).points("stop_lon", "stop_lat")
     (first, last), here = _ends(calls), points[calls["stop"]]
